@@ -1,0 +1,1 @@
+"""Experiments, tracking, figures and the command line."""

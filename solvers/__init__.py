@@ -1,0 +1,1 @@
+"""Coreset solvers."""
