@@ -1,0 +1,93 @@
+"""What a data set, a solver and a measure are to the harness. A plug-in needs nothing else from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from halver.harness.problem import Problem
+    from halver.solvers import Coreset, Loss
+
+# Numbers become table columns and MLflow metrics. Lists are stored in the table alone, as JSON.
+Metrics = Mapping[str, float | list[Any]]
+
+
+class Skip(Exception):
+    """Raised by a solver or a measure that does not apply to a run. The message is recorded as the reason."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A data set as loaded: unscaled, unsplit, in any order.
+
+    Classifiers predict `label` (any sortable values) and regressions predict `target`. A run whose loss needs
+    the one that is absent is skipped. With `same_units`, as for pixels, all columns share one scale.
+    """
+
+    X: np.ndarray
+    label: np.ndarray | None = None
+    target: np.ndarray | None = None
+    same_units: bool = False
+
+
+@runtime_checkable
+class Dataset(Protocol):
+    """Parameters go in the constructor, which does no work. `load` is called once a sweep."""
+
+    def load(self) -> Table: ...
+
+
+@dataclass(frozen=True)
+class Task:
+    """One request for a coreset. `y` holds class codes 0..K-1, numbers or None, as the loss needs.
+
+    A kernel's bandwidth is always set. The arrays are read-only, because runs share them.
+    """
+
+    X: np.ndarray
+    y: np.ndarray | None
+    loss: Loss
+    queries: Any
+    size: int
+    seed: int
+
+    def select(self, indices: np.ndarray, weights: np.ndarray | None = None, **metrics: float) -> Summary:
+        """The summary made of these rows, with equal weights that sum to n unless others are given."""
+        indices = np.asarray(indices)
+        weights = np.full(len(indices), len(self.X) / len(indices)) if weights is None else np.asarray(weights, float)
+        return Summary(self.X[indices], None if self.y is None else self.y[indices], weights, indices, metrics)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A solver's answer: weighted points. `indices` is None if they are not rows of the input."""
+
+    X: np.ndarray
+    y: np.ndarray | None
+    weights: np.ndarray
+    indices: np.ndarray | None = None
+    metrics: Metrics = field(default_factory=dict)
+
+
+@runtime_checkable
+class Solver(Protocol):
+    """All of `build` is timed. It is repeated, and timed again, if it imported a module or Numba compiled.
+
+    A solver that compiles in another way, such as with JAX, sets the attribute `warm_up = True` to be built twice.
+    """
+
+    def build(self, task: Task) -> Summary | Coreset: ...
+
+
+Scorer = Callable[[Summary, int], Metrics]
+
+
+@runtime_checkable
+class Measure(Protocol):
+    """`prepare` does the work that a problem's runs share; its result scores one summary, given the run's seed."""
+
+    def prepare(self, problem: Problem) -> Scorer: ...
