@@ -1,0 +1,1 @@
+"""Users' own tables: reading them in batches, compressing them and writing the chosen rows."""

@@ -1,0 +1,181 @@
+"""Find the delimiter and the header of a text table from its first lines, and refuse to guess if they are unclear."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from halver.harness.files.cells import MISSING_NUMBERS, NUMBER_LIKE
+
+DELIMITERS = "\t;|,"
+"""In order of preference where several fit equally: the later ones turn up inside values more often."""
+
+RISING_NAMES = 6
+"""This many numbers rise by chance once in 720 rows, so a first row of them may be years or wavelengths."""
+
+ROWS_PER_LEVEL = 10
+"""A text column whose levels recur this often makes a first cell that never recurs look like its name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """What the user says of a text file's form. None means that it is found from the file."""
+
+    delimiter: str | None = None
+    header: bool | None = None
+    skip: int | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise ValueError(f"the delimiter must be one character, such as ';', not {self.delimiter!r}")
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
+        if self.skip is not None and self.skip < 0:
+            raise ValueError(f"the number of lines to skip cannot be negative, as {self.skip} is")
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise ValueError(f"unknown text encoding {self.encoding!r}") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """How to split a text file into rows."""
+
+    delimiter: str
+    padded: bool  # spaces after a delimiter belong to it
+    header: tuple[str, ...] | None
+    width: int
+    title_lines: int  # lines above the table
+    data_line: int  # lines above the first row of data
+
+
+@dataclass(frozen=True)
+class _Record:
+    first_line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def sniff(lines: list[str], told: Format) -> Dialect:
+    """The dialect of a file that starts with these lines."""
+    delimiter = told.delimiter or _delimiter(lines[told.skip :])
+    padded = delimiter == " " or _padded(lines, delimiter)
+    records = _records(lines, delimiter, padded=padded, skip=told.skip or 0)
+    if not records:
+        raise ValueError("it has no rows")
+    width = _usual_width(records)[0]
+    start = 0 if told.skip is not None else _table_start(records, width)
+    first, body = records[start], [record.cells for record in records[start + 1 :] if len(record.cells) == width]
+    header = _is_header(first, body) if told.header is None else told.header
+    titles = [record for record in records[:start] if not record.cells[0].startswith(("#", "sep="))]
+    if titles and not header:
+        raise ValueError(
+            f"line {titles[0].first_line + 1} has {titles[0].filled} values where the rows below have {width}; "
+            "correct it, or give the number of lines above the table with --skip and the delimiter with --delimiter"
+        )
+    return Dialect(
+        delimiter=delimiter,
+        padded=padded,
+        header=tuple(first.cells) if header else None,
+        width=len(first.cells),
+        title_lines=first.first_line,
+        data_line=first.last_line if header else first.first_line,
+    )
+
+
+def _records(lines: list[str], delimiter: str, *, padded: bool, skip: int = 0) -> list[_Record]:
+    reader = csv.reader(lines[skip:], delimiter=delimiter, skipinitialspace=padded)
+    records, done = [], skip
+    for cells in reader:
+        records.append(_Record(done, skip + reader.line_num, cells))
+        done = records[-1].last_line
+    return [record for record in records if record.filled]
+
+
+def _usual_width(records: list[_Record]) -> tuple[int, float]:
+    """The commonest number of fields (the greater, on a tie) and the share of the records that have it."""
+    counts = Counter(len(record.cells) for record in records)
+    width = max(counts, key=lambda width: (counts[width], width), default=0)
+    return width, counts[width] / max(len(records), 1)
+
+
+def _padded(lines: list[str], delimiter: str) -> bool:
+    """Whether quoted values open after a space, as in `1, "a, b"`, and never straight after the delimiter."""
+    text = "".join(lines)
+    return f'{delimiter} "' in text and f'{delimiter}"' not in text
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The delimiter that gives most rows the same number of fields. Spaces count only between numbers."""
+    shares = {}
+    for delimiter in DELIMITERS:
+        width, share = _usual_width(_records(lines, delimiter, padded=_padded(lines, delimiter)))
+        if width > 1:
+            shares[delimiter] = share
+    if shares:
+        return max(shares, key=shares.__getitem__)
+    words = [record.cells for record in _records(lines, " ", padded=True) if record.filled > 1]
+    return " " if 2 * sum(any(map(_is_number, cells)) for cells in words) > len(lines) else ","
+
+
+def _table_start(records: list[_Record], width: int) -> int:
+    """The first record as wide as the table and over half as full as its rows: titles and group names are not."""
+    rows = [position for position, record in enumerate(records) if len(record.cells) == width]
+    usual = median(records[position].filled for position in rows)
+    return next(position for position in rows if 2 * records[position].filled > usual)
+
+
+def _is_number(cell: str) -> bool:
+    return re.search(NUMBER_LIKE, cell.strip()) is not None
+
+
+def _is_header(first: _Record, body: list[list[str]]) -> bool:
+    """Whether the first row names the columns: it does if it has a word above a column of numbers."""
+    numeric, textual = [], []
+    for cell, column in zip(first.cells, zip(*body, strict=True), strict=False):
+        cell, values = cell.strip(), [value.strip() for value in column]
+        values = [value for value in values if value.lower() not in MISSING_NUMBERS]
+        if not values or cell.lower() in MISSING_NUMBERS:
+            continue
+        if 2 * sum(map(_is_number, values)) < len(values):
+            textual.append((cell, values))
+        elif _is_number(cell):
+            numeric.append((cell, values))
+        else:
+            return True
+    if not numeric:
+        return not any(map(_is_number, first.cells)) and not any(cell in values for cell, values in textual)
+    return _has_numbers_for_names(first.first_line + 1, numeric, textual)
+
+
+def _has_numbers_for_names(
+    line: int, numeric: list[tuple[str, list[str]]], textual: list[tuple[str, list[str]]]
+) -> bool:
+    """Whether a first row of numbers is a header such as pandas' 0,1,2. Each column is its first cell and the rest."""
+    steps = _steps([cell for cell, _ in numeric])
+    counting = set(steps) == {1} and any(cell not in values for cell, values in numeric)
+    if counting and not any(value.isdigit() for _, values in numeric for value in values):
+        return True
+    below = _steps([values[0] for _, values in numeric])
+    rising = len(steps) + 1 >= RISING_NAMES and min(steps) > 0 and min(below, default=0) <= 0
+    strangers = [cell not in values for cell, values in textual if ROWS_PER_LEVEL * len(set(values)) <= len(values)]
+    if (counting and set(below) != {1}) or rising or (strangers and all(strangers)):
+        raise ValueError(f"line {line} could be column names or data; say which with --header or --no-header")
+    return False
+
+
+def _steps(cells: list[str]) -> list[float]:
+    """The differences between neighbouring cells, if all are plain numbers."""
+    try:
+        return [float(after) - float(before) for before, after in pairwise(cells)]
+    except ValueError:
+        return []

@@ -1,0 +1,127 @@
+"""Turn blocks of a file into the arrays that the solvers take, naming the row and column of any bad cell."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from halver.harness.files import cells
+from halver.harness.files.arrays import keep_rows
+from halver.harness.files.layout import Layout, Part, missing_levels
+from halver.harness.files.sources import BLOCK_CELLS, naming
+
+BATCH_CELLS = 1 << 23
+"""Numbers handed to the solver at once: 64 MB. It is faster per row on large batches, and best with all the rows."""
+
+CHANGED = "it changed while it was being read"
+
+Arrays = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
+"""Features, target and weights."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoded:
+    """The usable rows of a block, as numbers and as they were."""
+
+    X: np.ndarray
+    y: np.ndarray | None
+    weights: np.ndarray | None
+    original: pa.RecordBatch
+    dropped: int
+
+
+def encode(layout: Layout, part: Part, names: Sequence[str] | None = None) -> Iterator[Encoded]:
+    """A part's rows, a few megabytes at a time. `names` are the columns to keep as they were, the used ones too."""
+    step = 1 + BLOCK_CELLS // layout.width
+    with naming(part.source.label):
+        for row, block in part.blocks(names or layout.used):
+            for start in range(0, len(block), step):
+                yield _encode(layout, part.notation, block.slice(start, step), row + start)
+
+
+def batches(layout: Layout, blocks: Iterable[Encoded]) -> Iterator[Arrays]:
+    """The same rows in batches of a fixed size, so that the result does not depend on how the files were cut."""
+    rows = 1 + BATCH_CELLS // layout.width
+    batch: list = []
+    filled = 0
+    for block in blocks:
+        arrays, start = (block.X, block.y, block.weights), 0
+        while start < len(block.X):
+            if not filled:
+                batch = [None if a is None else np.empty((rows, *a.shape[1:]), a.dtype) for a in arrays]
+            count = min(rows - filled, len(block.X) - start)
+            for whole, piece in zip(batch, arrays, strict=True):
+                if piece is not None:
+                    whole[filled : filled + count] = piece[start : start + count]
+            start, filled = start + count, (filled + count) % rows
+            if not filled:
+                yield tuple(batch)
+    if filled:
+        yield tuple(None if whole is None else whole[:filled] for whole in batch)  # type: ignore[misc]
+
+
+def _encode(layout: Layout, notation: cells.Notation, block: pa.RecordBatch, first_row: int) -> Encoded:
+    def place(row: int, name: str) -> str:
+        return f"row {first_row + row + 1}, column {name!r}"
+
+    values = {}
+    usable = np.ones(len(block), bool)
+    for name in layout.used:
+        values[name], unreadable = _read(layout, notation, name, block[name])
+        for row in unreadable[:1].tolist():
+            raise ValueError(
+                f"{place(row, name)}: {block[name][row].as_py()!r} is not a number. Correct it, give the file's "
+                "decimal mark with --decimal, or pass the column to --text or --ignore"
+            )
+        usable &= np.isfinite(values[name])
+    if not layout.drop_missing and not usable.all():
+        row = int(usable.argmin())
+        name = next(name for name in layout.used if not np.isfinite(values[name][row]))
+        raise ValueError(
+            f"{place(row, name)}: the value is missing or not finite ({block[name][row].as_py()!r}). "
+            "Drop such rows with --drop-missing, or pass the column to --ignore"
+        )
+    if layout.weights is not None:
+        for row in np.flatnonzero(usable & (values[layout.weights] < 0))[:1].tolist():
+            raise ValueError(f"{place(row, layout.weights)}: the weight {values[layout.weights][row]:g} is negative")
+    if not usable.all():
+        values = {name: column[usable] for name, column in values.items()}
+    return Encoded(
+        X=_features(layout, values, int(usable.sum())),
+        y=None if layout.target is None else _target(layout, values[layout.target]),
+        weights=None if layout.weights is None else values[layout.weights],
+        original=keep_rows(block, usable),
+        dropped=int((~usable).sum()),
+    )
+
+
+def _read(layout: Layout, notation: cells.Notation, name: str, column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """A column's numbers, or the positions of its levels, with NaN where missing; and the rows that are unreadable."""
+    known = layout.classes if name == layout.target else layout.levels.get(name)
+    if known is None or isinstance(known[0], float):
+        return cells.numbers(column, notation)
+    missing = missing_levels(name, target=layout.target, verbatim=layout.verbatim)
+    positions = {level: position for position, level in enumerate(known)}
+    found, codes = cells.levels(column)
+    if any(level not in positions and level.lower() not in missing for level in found):
+        raise ValueError(CHANGED)
+    return np.array([positions.get(level, np.nan) for level in found], float)[codes], np.empty(0, int)
+
+
+def _features(layout: Layout, values: dict[str, np.ndarray], rows: int) -> np.ndarray:
+    transposed, start = np.zeros((layout.width, rows)), 0
+    for name, span in zip(layout.features, layout.spans, strict=True):
+        if name in layout.levels:
+            transposed[start + values[name].astype(int), np.arange(rows)] = 1
+        else:
+            transposed[start] = values[name]
+        start += span
+    return transposed.T if layout.scale is None else (transposed.T - layout.center) / layout.scale
+
+
+def _target(layout: Layout, values: np.ndarray) -> np.ndarray:
+    if layout.classes is None:
+        return values
+    codes = np.searchsorted(layout.classes, values) if isinstance(layout.classes[0], float) else values
+    return (codes if layout.positive is None else codes == layout.positive).astype(int)

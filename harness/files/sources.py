@@ -1,0 +1,166 @@
+"""A table on disk, whatever its format, as blocks of Arrow columns that hold the values as they were."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from halver.harness.files.arrays import to_arrow
+from halver.harness.files.delimited import column_names, open_delimited
+from halver.harness.files.dialect import Format
+
+BLOCK_CELLS = 1 << 20
+"""Cells in a block: 8 MB of numbers, large enough to hide the cost of each call."""
+
+PART_ROWS = 1 << 21
+"""A cluster's task takes whole row groups up to about this many rows: seconds of work for each sketch sent back."""
+
+READ_BUFFER_BYTES = 1 << 16
+"""With a buffer, Arrow reads a Parquet column a page at a time and not a row group at once."""
+
+COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive, an Excel workbook or an NPZ file",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"ARROW1": "an Arrow file",
+    b"\x89HDF": "an HDF5 file",
+    b"SQLite format": "an SQLite database",
+    b"\x80\x04": "a pickle",
+    b"\x80\x05": "a pickle",
+}
+
+
+class Source(Protocol):
+    """A table, or a run of its rows, that can be read many times and from any process."""
+
+    @property
+    def label(self) -> str:
+        """The file, as messages name it."""
+
+    @property
+    def schema(self) -> pa.Schema: ...
+
+    @property
+    def row_labels(self) -> frozenset[str]:
+        """Columns that only label the rows, and so are no features."""
+
+    @property
+    def rows(self) -> int | None:
+        """How many rows it has, if that is known without reading them."""
+
+    def split(self) -> Sequence["Source"]:
+        """Consecutive parts that can be read independently."""
+
+    def blocks(self, names: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """These columns in blocks, each with the number of rows before it in the file."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parquet:
+    path: Path
+    label: str
+    schema: pa.Schema
+    row_labels: frozenset[str]
+    starts: tuple[int, ...]  # the first row of each row group, then the number of rows
+    groups: range
+
+    @property
+    def rows(self) -> int:
+        return self.starts[self.groups.stop] - self.starts[self.groups.start]
+
+    def split(self) -> list["Parquet"]:
+        parts, first = [], self.groups.start
+        for group in self.groups:
+            if self.starts[group + 1] - self.starts[first] >= PART_ROWS or group == self.groups[-1]:
+                parts.append(replace(self, groups=range(first, group + 1)))
+                first = group + 1
+        return parts
+
+    def blocks(self, names: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        with pq.ParquetFile(self.path, pre_buffer=False, buffer_size=READ_BUFFER_BYTES) as file:
+            for group in self.groups:
+                row = self.starts[group]
+                for block in file.iter_batches(1 + BLOCK_CELLS // len(names), [group], list(names)):
+                    yield row, block.select(names)
+                    row += len(block)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Npy:
+    path: Path
+    label: str
+    schema: pa.Schema
+    rows: int
+    row_labels: frozenset[str] = frozenset()
+
+    def split(self) -> list["Npy"]:
+        return [self]
+
+    def blocks(self, names: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        step = 1 + BLOCK_CELLS // len(self.schema)
+        for row in range(0, self.rows, step):
+            # A fresh map for each block lets the pages of the last one go.
+            yield row, _npy_block(np.load(self.path, mmap_mode="r")[row : row + step]).select(names)
+
+
+@contextmanager
+def naming(label: str) -> Iterator[None]:
+    """Turn any fault met while reading a file into a ValueError that starts with the file's name."""
+    try:
+        yield
+    except (ValueError, OSError, pa.ArrowException) as error:
+        raise ValueError(f"{label}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def open_source(path: Path, told: Format, *, label: str) -> Source:
+    """Open a table. Its format is told by its first bytes, so its name does not matter."""
+    with naming(label):
+        if path.is_dir():
+            raise ValueError("it is a folder; give the files in it")
+        path = path.absolute()
+        with path.open("rb") as file:
+            magic = file.read(16)
+        if magic.startswith(b"PAR1\x15"):
+            return _open_parquet(path, label)
+        if magic.startswith(b"\x93NUMPY"):
+            return _open_npy(path, label)
+        for start, what in OTHER_FORMATS.items():
+            if magic.startswith(start):
+                raise ValueError(f"it is {what}; save the table as CSV, Parquet or NPY")
+        compression = next((name for start, name in COMPRESSIONS.items() if magic.startswith(start)), None)
+        return open_delimited(path, label=label, compression=compression, told=told)
+
+
+def _open_parquet(path: Path, label: str) -> Parquet:
+    with pq.ParquetFile(path) as file:
+        schema, groups = file.schema_arrow, range(file.num_row_groups)
+        starts = np.cumsum([0, *(file.metadata.row_group(group).num_rows for group in groups)])
+    if len(set(schema.names)) < len(schema):
+        raise ValueError("two of its columns have the same name")
+    index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)]
+    return Parquet(
+        path=path,
+        label=label,
+        schema=schema.remove_metadata(),
+        row_labels=frozenset(index),
+        starts=tuple(starts.tolist()),
+        groups=groups,
+    )
+
+
+def _open_npy(path: Path, label: str) -> Npy:
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    if array.ndim not in (1, 2) or not array.size:
+        raise ValueError(f"it holds an array of shape {array.shape}, where a table has rows and columns")
+    return Npy(path=path, label=label, schema=_npy_block(array[:1]).schema, rows=len(array))
+
+
+def _npy_block(rows: np.ndarray) -> pa.RecordBatch:
+    fields = rows.dtype.names
+    columns = [rows[field] for field in fields] if fields else np.array(rows.reshape(len(rows), -1).T, order="C")
+    return pa.RecordBatch.from_arrays([*map(to_arrow, columns)], column_names(fields or [""] * len(columns)))

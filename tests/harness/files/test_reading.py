@@ -1,0 +1,224 @@
+"""A file as people save it gives the clean file's numbers, or a message that names the cause."""
+
+import csv
+import gzip
+import pickle
+import unicodedata
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from halver.harness.files import delimited, sources
+
+
+def text(frame, **options):
+    return frame.to_csv(**{"index": False} | options)
+
+
+def grouped(frame, thousands, decimal):
+    marks = str.maketrans({",": thousands, ".": decimal})
+    return frame.assign(**{name: frame[name].map(lambda v: f"{v:,}".translate(marks)) for name in ("income", "score")})
+
+
+SAVED_AS = {
+    "clean": text,
+    "crlf": lambda f: text(f, lineterminator="\r\n"),
+    "cr": lambda f: text(f, lineterminator="\r"),
+    "mixed line ends": lambda f: text(f).replace("\n", "\r\n", 50),
+    "no last line end": lambda f: text(f).rstrip(),
+    "byte order mark": lambda f: "\ufeff" + text(f, quoting=csv.QUOTE_ALL),
+    "gzip": lambda f: gzip.compress(text(f).encode()),
+    "tabs": lambda f: text(f, sep="\t"),
+    "bars": lambda f: text(f, sep="|"),
+    "spaces after commas": lambda f: text(f, sep=";").replace("Washington, DC", '"Washington, DC"').replace(";", ", "),
+    "spaces around values": lambda f: text(f, sep=";").replace(";", " ; "),
+    "blank lines": lambda f: text(f).replace("\np7,", "\n\n   \n,,,,,,\np7,") + "\n,,,,,,\n",
+    "title": lambda f: "Our members\n\n" + text(f),
+    "padded title": lambda f: "Our members,,,,,,\r\n,,,,,,\r\n\r\n" + text(f, lineterminator="\r\n"),
+    "comments": lambda f: "# exported today\n# by, hand\n" + text(f, header=False),
+    "group names": lambda f: "Person,,Money,,,,\n" + text(f),
+    "separator hint": lambda f: "sep=;\n" + text(f, sep=";"),
+    "line break in a name": lambda f: text(f.rename(columns={"age": "age\n(years)"})),
+    "line break in a cell": lambda f: text(f.replace({"p200": "p\n200"})),
+    "no header": lambda f: text(f, header=False),
+    "row labels": lambda f: text(f, index=True),
+    "trailing separator": lambda f: text(f.assign(**{"": ""})[[*f.columns[:-1], "", "label"]]),
+    "decimal comma": lambda f: text(f, sep=";", decimal=","),
+    "decimal comma, no header": lambda f: text(f, sep=";", decimal=",", header=False),
+    "thousands commas": lambda f: text(grouped(f, ",", ".")),
+    "thousands points": lambda f: text(grouped(f, ".", ","), sep=";"),
+    "thousands spaces": lambda f: text(grouped(f, "\N{NO-BREAK SPACE}", ","), sep=";"),
+    "typographic minus": lambda f: text(f).replace(",-", ",\N{MINUS SIGN}"),
+    "exponents": lambda f: text(f, float_format="%+.10E"),
+    "capital truths": lambda f: text(f).replace("True", "TRUE", 20).replace("False", "false"),
+    "decomposed accents": lambda f: text(f).replace("ü", unicodedata.normalize("NFD", "ü"), 30),
+}
+
+
+def expected(people):
+    X = np.c_[people[["age", "income", "score"]], pd.get_dummies(people.city), people.member].astype(float)
+    return X, (people.label == "yes").to_numpy(int)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_saved_form_gives_the_clean_numbers(form, people, read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    layout, X, y = read(SAVED_AS[form](people))
+    assert np.array_equal(X, expected(people)[0])
+    assert np.array_equal(y, expected(people)[1])
+    assert "text with over 100 levels" in layout.unused.values()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_asked_for_and_then_read(encoding, people, read):
+    content = text(people).encode(encoding)
+    with pytest.raises(ValueError, match="--encoding"):
+        read(content)
+    layout, X, _ = read(content, told={"encoding": encoding})
+    assert layout.levels["city"][2] == "Zürich"
+    assert np.array_equal(X, expected(people)[0])
+
+
+ROWS = "".join(f"{row}.5,{row % 7},{'ab'[row % 2]}\n" for row in range(2000))
+REFUSED = {
+    "x,z,y\n" + ROWS + ",1,a\n": "row 2001, column 'x'.*missing",
+    "x,z,y\n" + ROWS + "1,inf,a\n": "row 2001, column 'z'.*not finite",
+    "x,z,y\n" + ROWS + "1,#DIV/0!,a\n": "row 2001, column 'z'.*missing",
+    "x,z,y\n" + ROWS + "1,1,NA\n": "row 2001, column 'y'.*missing",
+    "x,z,y\n" + ROWS + "1,about 3,a\n": "row 2001, column 'z': 'about 3' is not a number",
+    "x,z,y\n" + ROWS + '1,"1,234",a\n': "'1,234' is not a number.*--decimal",
+    "x,z,y\n" + ROWS + "1,2\n" + ROWS: "line 2002 has 2 fields",
+    "x,z,y\n" + ROWS + "1,2,a,4\n": "line 2002 has 4 fields",
+    "x,z,y\n" + ROWS + '1,2,"a\n3,4,b\n': "line 2002 has a stray or unclosed quote",
+    "x,z,y\n" + ROWS + '1,2,"a\n3,4,"b"\n': "line 2002 has a stray or unclosed quote",
+    "x,z,y\n" + ROWS + "x,z,y\n" + ROWS: "'x' is not a number",
+    "x,z,y\nkg,cm,-\n" + ROWS: "row 1, column 'x': 'kg'",
+    "x,y\n" + ROWS: "line 1 has 2 values where the rows below have 3",
+    "x,y\n(1.5),a\n(2.5),b\n3,a\n": r"'\(1.5\)' is not a number",
+    "x,y\n$1.50,a\n$2,b\n": "is not a number",
+    "who,x,y\nAnn,1,0\nBo,2,1\nTotal,3,1\n": "marked 'Total'",
+    'x,y\n"1,234",a\n"2,500",b\n': "decimal mark or a thousands separator",
+    "x;y\n1.234;a\n2.500;b\n": "decimal mark or a thousands separator",
+    "2019,2020,2021\n5,3,0\n7,1,1\n": "--header or --no-header",
+    "400,402,kind\n" + ROWS: "--header or --no-header",
+    "x\n1,5\n2,5\n3,25\n": "--delimiter",
+    "x,y\n1,a\n2,a\n": "at least two classes",
+    "y,z,x\n" + "".join(f"1,2,{row}.5\n" for row in range(200)): "too many for classes",
+    "x,y\n": "no rows of data",
+    "\n\n": "no rows",
+    b"PK\x03\x04": "Excel workbook",
+    pickle.dumps([1]): "pickle",
+    b"PAR1\x15\x04 cut short": "in.csv: .*[Pp]arquet",
+    gzip.compress(("x,z,y\n" + ROWS).encode())[:-200]: "Truncated",
+}
+
+
+@pytest.mark.parametrize("content", REFUSED, ids=range(len(REFUSED)))
+def test_a_bad_or_unclear_file_is_refused_with_its_cause(content, read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    with pytest.raises(ValueError, match=REFUSED[content]):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "told", "numbers"),
+    [
+        ('x,y\n"1,234",a\n"2,500",b\n', {"decimal": "."}, [[1234], [2500]]),
+        ('x,y\n"1,234",a\n"2,500",b\n', {"decimal": ","}, [[1.234], [2.5]]),
+        ("2019,2020,2021\n5,3,0\n7,1,1\n", {"header": True}, [[5, 3], [7, 1]]),
+        ("1,2,3\n5,3,0\n", {"header": False}, [[1, 2], [5, 3]]),
+        ("a note\n7,0\n8,1\n", {"skip": 1}, [[7], [8]]),
+        ("x:y\n7:0\n8:1\n", {"delimiter": ":"}, [[7], [8]]),
+        ("0,1,2\n0.5,1.5,0.1\n2.5,3.5,0.2\n", {}, [[0.5, 1.5], [2.5, 3.5]]),
+        ("1.5   2 0\n 3.5  4 1\n", {}, [[1.5, 2], [3.5, 4]]),
+        ("x,y\n1,#a\n2,5\" nail\n3,'b'\n", {}, [[1], [2], [3]]),
+    ],
+)
+def test_small_files_worked_by_hand(content, told, numbers, read):
+    assert read(content, told=told)[1].tolist() == numbers
+
+
+def test_a_fraction_after_many_whole_numbers_is_not_rounded(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    assert read("x,z,y\n" + ROWS + "1,1.5,a\n")[1][-1].tolist() == [1, 1.5]
+
+
+def test_a_level_or_a_column_that_appears_late_is_used(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    layout, X, _ = read("t,late,y\n" + "u,,a\nv,,b\n" * 2000 + "w,2.5,a\n", drop_missing=True)
+    assert layout.levels == {"t": ("u", "v", "w")}
+    assert X.tolist() == [[0, 0, 1, 2.5]]
+
+
+def test_missing_rows_are_dropped_but_marks_in_text_are_levels(read):
+    _, X, y = read("x,t,y\n1,?,a\n?,u,a\n3,NA,b\n4,,b\n5,u,?\n6,u,b\n", drop_missing=True)
+    assert X.tolist() == [[1, 1, 0, 0], [3, 0, 1, 0], [6, 0, 0, 1]]
+    assert y.tolist() == [0, 1, 1]
+
+
+def test_columns_are_chosen_by_name_in_any_case(read):
+    content = "Code ,x,w,y,note\n10,1,2,3,u\n,2,1,10,v\n10,3,0,2.0,u\n"
+    layout, X, y = read(content, target="Y", text=("code",), ignore=("note",), weights="w")
+    assert (layout.levels, layout.classes) == ({"Code": ("", "10")}, (2, 3, 10))
+    assert (X.tolist(), y.tolist()) == ([[0, 1, 1], [1, 0, 2], [0, 1, 3]], [1, 2, 0])
+    _, X, y = read(content, target="y", features=("w", "x"), positive="10")
+    assert (X.tolist(), y.tolist()) == ([[2, 1], [1, 2], [0, 3]], [0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"target": "lable"}, "did you mean 'label'"),
+        ({"target": "6"}, "no column '6'"),
+        ({"features": ("age", "name")}, "'name' holds text with over 100 levels"),
+        ({"features": ("age", "label")}, "cannot be a feature"),
+        ({"positive": "maybe"}, "the classes are 'no', 'yes'"),
+        ({"weights": "score"}, "row 2, column 'score'.*negative"),
+        ({"weights": "city"}, "holds text, where numbers are needed"),
+        ({"kind": "number"}, "holds text, where numbers are needed"),
+    ],
+)
+def test_a_bad_choice_of_columns_is_named(columns, message, people, read):
+    with pytest.raises(ValueError, match=message):
+        read(text(people), **columns)
+
+
+def test_parquet_is_read_by_its_types(people, read, monkeypatch):
+    monkeypatch.setattr(sources, "PART_ROWS", 100)
+    frame = people.astype({"city": "category", "age": "uint8"}).set_axis(np.arange(240)[::-1] ** 2)
+    frame.insert(0, "when", pd.Timestamp("2024-01-01"))
+    frame.to_parquet("in [1].parquet", row_group_size=50)
+    layout, X, y = read(Path("in [1].parquet"), target="label")
+    assert [part.source.rows for part in layout.parts] == [100, 100, 40]
+    assert set(layout.unused) == {"when", "name", "__index_level_0__"}
+    assert np.array_equal(X, expected(people)[0])
+    assert np.array_equal(y, expected(people)[1])
+
+
+def test_parquet_nulls_are_named_by_their_row_in_the_file(read):
+    table = pa.table({"x": [Decimal("1.5"), Decimal("2.25"), None], "y": [True, False, True]})
+    pq.write_table(table, "in.parquet", row_group_size=2)
+    with pytest.raises(ValueError, match="row 3, column 'x'"):
+        read(Path("in.parquet"))
+    assert read(Path("in.parquet"), drop_missing=True)[1].tolist() == [[1.5], [2.25]]
+
+
+@pytest.mark.parametrize(
+    "form", [np.asfortranarray, lambda a: a.astype(">i2"), np.float16, lambda a: np.rec.fromarrays(a.T)]
+)
+def test_npy_in_any_layout(form, read, monkeypatch):
+    monkeypatch.setattr(sources, "BLOCK_CELLS", 10)
+    array = np.arange(60).reshape(20, 3)
+    np.save("in.npy", form(array))
+    assert np.array_equal(read(Path("in.npy"), kind="none")[1], array)
+
+
+def test_an_npy_file_of_objects_is_not_unpickled(read):
+    np.save("in.npy", np.array([[1, None]], object))
+    with pytest.raises(ValueError, match="objects"):
+        read(Path("in.npy"), kind="none")
