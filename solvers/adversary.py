@@ -1,0 +1,156 @@
+"""Measure a coreset: search the queries for the one on which its sum is furthest from the full sum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import checks
+from .arrays import Array
+from .losses.base import Loss
+from .offline import as_loss
+from .parallel import serial_blas
+from .queries import Region, as_queries, unit
+from .rows import Rows
+
+STARTS = 1024  # Queries tried before climbing, shared among the regions.
+HEATS = ((24, 5), (8, 8), (3, 24))  # (climbers, steps): many set out, and the most promising go on.
+FIRST_STEP = 0.4  # In units of the region's radius.
+LAST_STEP = 2e-3
+STREAM = 0xAD  # The search's random numbers are apart from those of any seed that builds a coreset.
+
+
+@dataclass(frozen=True, eq=False)
+class Worst:
+    """The largest |full sum - coreset sum| found, over the total weight, and the query that gives it."""
+
+    value: float
+    query: Array
+    _bound: Callable[[], float | None] = field(repr=False)
+
+    @cached_property
+    def upper_bound(self) -> float | None:
+        """What no query can exceed, or None if there is no such formula. It is computed when first read."""
+        bound = self._bound()
+        return None if bound is None else max(bound, self.value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.value, self.query, self.upper_bound)
+
+
+def _rebuilt(value: float, query: Array, bound: float | None) -> Worst:
+    return Worst(value, query, lambda: bound)
+
+
+class Adversary:
+    """`max_discrepancy` for many coresets of one data set: the full sums at the starting queries are kept."""
+
+    def __init__(
+        self, X: Any, y: Any = None, *, loss: Loss, queries: Any = None, sample_weight: Any = None, seed: int = 0
+    ) -> None:
+        target, queries = as_loss(loss).target, as_queries(queries)
+        X, y, weights = checks.columns_of(X, y, sample_weight, target)
+        self._classes = checks.classes_of(y[weights > 0]) if y is not None and target == "class" else None
+        self._rows = checks.as_rows(X, y, weights, target, self._classes)
+        self._loss = loss.settled(self._rows)
+        rng = np.random.default_rng([checks.whole("seed", seed, 0), STREAM])
+        with serial_blas():
+            regions = self._loss.regions(self._rows, queries, rng)
+            self._searches = [
+                _Search(self._loss, self._rows, region, len(regions), queries is None, rng) for region in regions
+            ]
+
+    def __call__(self, core: Any) -> Worst:
+        """The worst query for anything that has `X`, `y` and `weights`."""
+        X, y, weights = checks.columns_of(core.X, core.y, core.weights, self._loss.target)
+        if X.shape[1] != self._rows.width:
+            raise ValueError(f"core has {X.shape[1]} columns, but X has {self._rows.width}")
+        if y is not None and self._classes is not None and not np.isin(y, self._classes).all():
+            raise ValueError("core has a label that y does not")
+        held = checks.as_rows(X, y, weights, self._loss.target, self._classes)
+        total = self._rows.weights.sum()
+        with serial_blas():
+            gap, query = max((search.worst(held) for search in self._searches), key=lambda found: found[0])
+
+        def bound() -> float | None:
+            if all(search.exact for search in self._searches):
+                return float(gap / total)
+            with serial_blas():
+                return None if self._bound is None else float(self._bound(held) / total)
+
+        return Worst(float(gap / total), query, bound)
+
+    @cached_property
+    def _bound(self) -> Callable[[Rows], float] | None:
+        return self._loss.bound(self._rows)
+
+
+class _Search:
+    """Within one region: the closed form if there is one, else projected gradient ascent from the worst starts."""
+
+    def __init__(
+        self, loss: Loss, rows: Rows, region: Region, regions: int, default: bool, rng: np.random.Generator
+    ) -> None:
+        self.loss, self.rows, self.region, self.regions, self.default = loss, rows, region, regions, default
+        self.formula = loss.closed_form(rows, region)
+        self.exact = self.formula is not None or region.finite
+        if self.formula is None:
+            self.centers, self.offsets = region.spread(STARTS // regions, rng)
+            self.full = self.sums(rows, self.centers + region.stretch(self.offsets))
+
+    def sums(self, rows: Rows, queries: Array) -> Array:
+        width = len(queries) * max(1, queries.shape[1] // rows.width)
+        return rows.summed(lambda block: block.weights @ self.loss.features(block, queries), width)
+
+    def slopes(self, rows: Rows, queries: Array) -> Array:
+        return rows.summed(lambda block: self.loss.gradient(block.X, block.y, block.weights, queries))
+
+    def gaps(self, core: Rows, queries: Array) -> Array:
+        return self.sums(self.rows, queries) - self.sums(core, queries)
+
+    def worst(self, core: Rows) -> tuple[float, Array]:
+        region = self.region
+        if self.formula is not None:
+            query = self.formula(core)
+            return abs(self.gaps(core, query[None])[0]), query
+        centers, offsets = self.centers, self.offsets
+        gaps = self.full - self.sums(core, centers + region.stretch(offsets))
+        if self.default and len(extra := self.loss.starts(core)[: STARTS // 2]):
+            centers, offsets = np.concatenate([centers, extra]), np.concatenate([offsets, np.zeros_like(extra)])
+            gaps = np.concatenate([gaps, self.gaps(core, extra)])
+        steps = np.full(len(gaps), FIRST_STEP)
+        for climbers, count in () if region.finite else HEATS:
+            best = np.argsort(-np.abs(gaps), kind="stable")[: -(-climbers // self.regions)]
+            centers, offsets, gaps, steps = centers[best], offsets[best], gaps[best], steps[best]
+            for _ in range(count):
+                if steps.max() > LAST_STEP:
+                    self.climb(core, centers, offsets, gaps, steps)
+        top = np.abs(gaps).argmax()
+        return abs(gaps[top]), (centers + region.stretch(offsets))[top]
+
+    def climb(self, core: Rows, centers: Array, offsets: Array, gaps: Array, steps: Array) -> None:
+        """One step for each climber, in place. A step grows if it gains and is taken back if not."""
+        queries = centers + self.region.stretch(offsets)
+        slopes = self.slopes(self.rows, queries) - self.slopes(core, queries)
+        uphill = self.region.stretch(slopes, adjoint=True) * np.sign(gaps)[:, None]
+        on_surface = np.linalg.norm(offsets, axis=1) > 1 - 1e-9
+        uphill -= offsets * (np.maximum((uphill * offsets).sum(1), 0) * on_surface)[:, None]
+        trials = offsets + steps[:, None] * unit(uphill)
+        trials /= np.maximum(np.linalg.norm(trials, axis=1, keepdims=True), 1)
+        found = self.gaps(core, centers + self.region.stretch(trials))
+        gained = np.abs(found) > np.abs(gaps)
+        offsets[gained], gaps[gained] = trials[gained], found[gained]
+        steps[:] = np.where(gained, np.minimum(steps * 1.1, 1), steps / 3)
+
+
+def max_discrepancy(
+    X: Any, y: Any, core: Any, *, loss: Loss, queries: Any = None, sample_weight: Any = None, seed: int = 0
+) -> Worst:
+    """The largest |full sum - coreset sum| that a search of the queries finds, over the total weight.
+
+    The search shares no queries with the building of the coreset. It is exact for quadratic losses and
+    listed queries; otherwise `value` is a lower bound. Time is linear in the rows.
+    """
+    return Adversary(X, y, loss=loss, queries=queries, sample_weight=sample_weight, seed=seed)(core)

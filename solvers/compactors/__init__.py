@@ -1,0 +1,1 @@
+"""Compactors: each cuts a weighted pool down to a given number of rows."""

@@ -1,0 +1,89 @@
+"""Sensitivity scores: each row's importance for a unit of its weight, up to a common factor."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import TINY, Array
+from ..linalg import second_moment, squared_distances, squared_norms, typical_row, whitener
+from ..losses.kmeans import KMeans, lightweight
+from ..problem import Problem
+from ..rows import Rows
+
+FLOOR = 0.3  # Of the mean norm of phi, added to every row's: it bounds the weights, and guards what phi misses.
+LEWIS_STEPS = 8  # Each step halves the logarithm of the error (Cohen and Peng, 2015).
+
+
+def _leverage(problem: Problem, weights: Array) -> Array:
+    """z^T (sum of w z z^T)^-1 z."""
+    rows, design = problem.rows.weighted(weights), problem.loss.design
+    # Moving the origin changes no leverage if there is an intercept, and saves precision.
+    center = typical_row(design(rows.probes(256))) * (problem.loss.target != "none")
+    center[-1] = 0
+    whiten = whitener(rows.summed(lambda block: second_moment(design(block) - center, block.weights)))
+    return rows.per_row(lambda block: squared_norms((design(block) - center) @ whiten))
+
+
+def leverage(problem: Problem) -> Array:
+    return _leverage(problem, problem.rows.weights)
+
+
+def sqrt_leverage(problem: Problem) -> Array:
+    """Munteanu, Schwiegelshohn, Sohler and Woodruff (2018), for logistic regression."""
+    return np.sqrt(leverage(problem)) + 1 / problem.rows.weights.sum()
+
+
+def lewis(problem: Problem) -> Array:
+    """The l1 Lewis weights, floored at uniform: Mai, Musco and Rao (2021), for logistic and hinge losses."""
+    weights, scores = problem.rows.weights, np.ones(len(problem.rows))
+    for _ in range(LEWIS_STEPS):
+        scores = np.sqrt(_leverage(problem, weights / scores)).clip(1e-12 / weights.sum())
+    return np.maximum(scores, 1 / weights.sum())
+
+
+def squared_norm(problem: Problem) -> Array:
+    """Frieze, Kannan and Vempala's length-squared sampling."""
+    return problem.rows.per_row(lambda block: squared_norms(block.X))
+
+
+def phi(problem: Problem) -> Array:
+    """The norm of phi, which gives its total the least variance."""
+    norms, problem.total = problem.embedding.survey(problem.rows)
+    return norms + FLOOR * np.average(norms, weights=problem.rows.weights)
+
+
+def class_balance(problem: Problem) -> Array:
+    """Class-stratified sampling: as many rows from each class."""
+    rows = problem.rows
+    if not rows.classes:
+        raise ValueError("score 'class' needs a classification loss")
+    return 1 / np.bincount(rows.y, rows.weights)[rows.y]
+
+
+def kmeans(problem: Problem) -> Array:
+    """The sensitivity bound from a rough solution (Feldman and Langberg, 2011), with its three terms balanced."""
+    rows, loss = problem.rows, problem.loss
+    if not isinstance(loss, KMeans):
+        raise ValueError("score 'kmeans' needs the KMeans loss")
+    centers = loss.optimum(rows, problem.rng).reshape(loss.k, -1)
+
+    def nearest(block: Rows) -> Array:
+        distances = squared_distances(block.X, centers)
+        return np.column_stack([distances.argmin(1), distances.min(1)])
+
+    cell, cost = rows.per_row(nearest, loss.k).T
+    cell = cell.astype(np.intp)
+    mass, spent = (np.bincount(cell, amounts)[cell] for amounts in (rows.weights, rows.weights * cost))
+    return (cost + spent / mass) / max(rows.weights @ cost, TINY) + 1 / (loss.k * mass)
+
+
+SCORES: dict[str, Callable[[Problem], Array]] = {
+    "phi": phi,
+    "leverage": leverage,
+    "sqrt_leverage": sqrt_leverage,
+    "lewis": lewis,
+    "squared_norm": squared_norm,
+    "class": class_balance,
+    "kmeans": kmeans,
+    "lightweight": lambda problem: lightweight(problem.rows),
+}

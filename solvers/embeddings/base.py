@@ -1,0 +1,70 @@
+"""What a solver may ask of phi."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from ..arrays import Array
+from ..rows import Rows
+
+
+class Embedding(ABC):
+    """Inner products, norms and weighted totals of phi, which itself need never be formed.
+
+    `lift` turns rows into *points*, one array row each, in whatever form suits the other methods.
+    A *total* is an array that stands for a weighted sum of phi.
+    """
+
+    width: int  # Numbers in a point.
+    slack: float  # Ridge of the reweighting: about the share of the loss's variation that phi does not see.
+    cell: int = 1024  # Most rows chosen at once; larger coresets are put together from cells.
+    finite: bool = True  # Whether a total has a fixed length, however many rows it sums.
+
+    @abstractmethod
+    def lift(self, rows: Rows) -> Array:
+        """The rows' points."""
+
+    @abstractmethod
+    def gram(self, a: Array, b: Array) -> Array:
+        """<phi(a_i), phi(b_j)>, in the points' precision."""
+
+    @abstractmethod
+    def squared_norms(self, points: Array) -> Array:
+        """<phi_i, phi_i>."""
+
+    @abstractmethod
+    def total(self, points: Array, weights: Array) -> Array:
+        """sum of w_i phi_i. Weights may be negative."""
+
+    @abstractmethod
+    def project(self, total: Array, points: Array) -> Array:
+        """<total, phi_i>, in float64."""
+
+    def add(self, first: Array, second: Array) -> Array:
+        """The sum of two totals."""
+        return first + second
+
+    def coordinates(self, points: Array) -> Array:
+        """Vectors that lie close where phi does."""
+        return points
+
+    def total_of(self, rows: Rows) -> Array:
+        return rows.summed(lambda block: self.total(self.lift(block), block.weights), self.width)
+
+    def survey(self, rows: Rows) -> tuple[Array, Array | None]:
+        """Each row's norm and, if the same pass can give it, the rows' total."""
+
+        def measure(block: Rows) -> tuple[Array, Array | None]:
+            points = self.lift(block)
+            norms = np.sqrt(np.maximum(self.squared_norms(points), 0), dtype=np.float64)
+            return norms, self.total(points, block.weights) if self.finite else None
+
+        norms, total = [], None
+        for part, subtotal in rows.scan(measure, self.width):
+            norms.append(part)
+            total = subtotal if total is None else total + subtotal
+        return np.concatenate(norms), total
+
+    def squared_length(self, total: Array) -> float:
+        """<total, total>."""
+        return float(total @ total)

@@ -1,0 +1,115 @@
+"""phi as a kernel's feature map. A total is the weighted points themselves."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Array
+from ..elementary import decay, decayed_sums
+from ..linalg import squared_norms, typical_row
+from ..parallel import blocks, each
+from ..rows import Rows
+from .base import Embedding
+
+TASK_VALUES = 2**21  # Kernel values in one thread's task: enough to outweigh handing it over.
+TILE = 512  # Side of the tiles in which a user's kernel is summed.
+# Distances from a matrix product lose about 1e-7 of the squared norms, in float32. Data that is
+# wider than this many squared bandwidths is handled in float64.
+SINGLE_PRECISION_REACH = 300
+LARGEST = 1e15  # Coordinates are clipped here, so that squared norms fit in float32.
+
+
+class KernelMap(Embedding):
+    """<phi(x), phi(x')> = k(x, x'), for any positive semi-definite k."""
+
+    slack = 1e-5
+    cell = 512
+    finite = False
+
+    def __init__(self, kernel: Callable[[Array, Array], Array], width: int) -> None:
+        self._kernel, self.width = kernel, width
+
+    def lift(self, rows: Rows) -> Array:
+        return rows.X
+
+    def gram(self, a: Array, b: Array) -> Array:
+        return self._kernel(a, b)
+
+    def squared_norms(self, points: Array) -> Array:
+        return np.concatenate([np.diag(self.gram(points[part], points[part])) for part in blocks(len(points), 64)])
+
+    def total(self, points: Array, weights: Array) -> Array:
+        return np.column_stack([points, weights])
+
+    def total_of(self, rows: Rows) -> Array:
+        return rows.per_row(lambda block: self.total(self.lift(block), block.weights))
+
+    def add(self, first: Array, second: Array) -> Array:
+        return np.concatenate([first, second])
+
+    def project(self, total: Array, points: Array) -> Array:
+        parts = blocks(len(total), max(TILE, TASK_VALUES // max(len(points), 1)))
+        return np.asarray(sum(each(lambda part: self._sums(points, total[part, :-1], total[part, -1]), parts)))
+
+    def _sums(self, points: Array, others: Array, weights: Array) -> Array:
+        sums = np.zeros(len(points))
+        for band in blocks(len(points), TILE):
+            for part in blocks(len(others), TILE):
+                sums[band] += self.gram(points[band], others[part]) @ weights[part]
+        return sums
+
+    def squared_length(self, total: Array) -> float:
+        length = 0.0
+        for part in blocks(len(total), 4 * TILE):  # By symmetry, each pair of blocks is summed once.
+            below = total[: part.stop].copy()
+            below[: part.start, -1] *= 2
+            length += total[part, -1] @ self.project(below, total[part, :-1])
+        return float(length)
+
+
+class RadialMap(KernelMap):
+    """k = 2^-(r^2), or 2^-r if `root`, with r the distance times `scale`.
+
+    A point is (x, -|x|^2 / 2, 1), so that one matrix product gives -r^2 / 2 for all pairs.
+    """
+
+    def __init__(self, sample: Array, scale: float, *, root: bool, precise: bool) -> None:
+        self._center, self._scale, self._root = typical_row(sample), scale * np.sqrt(2), root
+        reach = np.sort(squared_norms((sample - self._center) * scale))[len(sample) * 98 // 100]
+        self._dtype = np.float64 if precise or root or reach > SINGLE_PRECISION_REACH else np.float32
+        self.width = sample.shape[1] + 2
+
+    def lift(self, rows: Rows) -> Array:
+        return self.place(rows.X)
+
+    def place(self, X: Array) -> Array:
+        scaled = X - self._center
+        scaled *= self._scale
+        points = np.empty((len(X), self.width), self._dtype)
+        points[:, :-2] = np.clip(scaled, -LARGEST, LARGEST, out=scaled)
+        points[:, -2] = -0.5 * squared_norms(scaled)
+        points[:, -1] = 1
+        return points
+
+    @staticmethod
+    def _partners(points: Array, dtype: np.dtype) -> Array:
+        partners = points.astype(dtype, order="C")
+        partners[:, -2], partners[:, -1] = points[:, -1], points[:, -2]
+        return partners
+
+    def gram(self, a: Array, b: Array) -> Array:
+        return decay(a @ self._partners(b, a.dtype).T, self._root)
+
+    def squared_norms(self, points: Array) -> Array:
+        return np.ones(len(points))
+
+    def survey(self, rows: Rows) -> tuple[Array, None]:
+        return np.ones(len(rows)), None
+
+    def _sums(self, points: Array, others: Array, weights: Array) -> Array:
+        unit = np.abs(weights).max(initial=0) or 1.0  # Weights of any size must fit in float32.
+        partners, shares = self._partners(others, points.dtype), (weights / unit).astype(points.dtype)
+        return unit * decayed_sums(np.ascontiguousarray(points), partners, shares, self._root)
+
+    def coordinates(self, points: Array) -> Array:
+        return points[:, :-2]

@@ -1,0 +1,51 @@
+"""Dense linear algebra that tolerates constant, collinear and badly scaled columns."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from .arrays import Array
+
+JITTER = 1e-11  # Added to a unit diagonal: above rounding error, below any real direction.
+
+
+def whitener(second_moment: Array) -> Array:
+    """M with M.T @ second_moment @ M = I on the matrix's range, so that M @ M.T acts as its inverse."""
+    diagonal = np.diag(second_moment)
+    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
+    unit = second_moment * scale * scale[:, None]
+    np.fill_diagonal(unit, 1 + JITTER * len(unit))
+    factor, _ = lapack.dpotrf(unit)
+    return np.ascontiguousarray(scale[:, None] * lapack.dtrtri(factor)[0])
+
+
+def second_moment(Z: Array, weights: Array) -> Array:
+    """sum of w z z^T, for non-negative weights."""
+    scaled = Z * np.sqrt(weights)[:, None]
+    return scaled.T @ scaled
+
+
+def squared_norms(Z: Array) -> Array:
+    return np.einsum("ij,ij->i", Z, Z)
+
+
+def with_intercept(X: Array, center: Array | float = 0.0) -> Array:
+    """The rows (x - center, 1)."""
+    Z = np.empty((len(X), X.shape[1] + 1))
+    np.subtract(X, center, out=Z[:, :-1])
+    Z[:, -1] = 1
+    return Z
+
+
+def typical_row(X: Array) -> Array:
+    """A centre that outliers do not move: the median of a few hundred evenly spaced rows."""
+    probes = np.sort(X[:: -(-len(X) // 256)], axis=0)
+    return probes[len(probes) // 2]
+
+
+def squared_distances(A: Array, B: Array) -> Array:
+    """|a - b|^2 for all pairs, by one matrix product on centred rows."""
+    center = typical_row(A if len(A) < len(B) else B)
+    A, B = A - center, B - center
+    left = np.column_stack([-2 * A, squared_norms(A), np.ones(len(A))])
+    distances = left @ np.column_stack([B, np.ones(len(B)), squared_norms(B)]).T
+    return np.maximum(distances, 0, out=distances)

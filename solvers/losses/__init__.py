@@ -1,0 +1,1 @@
+"""Losses f(x, q), one file each."""

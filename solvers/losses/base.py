@@ -1,0 +1,109 @@
+"""What a loss must say, and what it may add."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from ..arrays import Array
+from ..embeddings.base import Embedding
+from ..embeddings.features import Features
+from ..queries import Ball, PilotBall, Queries, Region
+from ..rows import Rows
+from ..sampling import pilot
+
+QUERIES = 768  # Queries that stand in for a region. More than the rows of a usual coreset, so none can overfit them.
+SAMPLED_SLACK = 1e-6
+EXPLICIT_SLACK = 1e-9  # Listed queries leave nothing unseen but float32 rounding.
+
+
+class Loss(ABC):
+    """A loss f(x, q) of a row x and a query q, which is a flat vector.
+
+    A subclass needs only `values`, and `target` if it reads y. Everything else makes it faster or better.
+    """
+
+    target: ClassVar[str] = "none"  # "number": y arrives as floats. "class": as codes 0..K-1, in the labels' order.
+    score: ClassVar[str] = "phi"  # The sensitivity score that the literature uses for this loss.
+
+    @abstractmethod
+    def values(self, X: Array, y: Array, queries: Array) -> Array:
+        """The matrix f(x_i, q_j)."""
+
+    def query_width(self, d: int, classes: int) -> int:
+        """The length of a query: by default a point, or (w, b) if there is a target."""
+        return d + (self.target != "none")
+
+    def gradient(self, X: Array, y: Array, weights: Array, queries: Array) -> Array:
+        """The gradient of sum w_i f(x_i, q) at each query. By default, central differences."""
+
+        def at(query: Array) -> Array:
+            steps = 1e-5 * (1 + np.abs(query))
+            ahead, behind = (self.values(X, y, query + side * np.diag(steps)) for side in (1, -1))
+            return weights @ (ahead - behind) / (2 * steps)
+
+        return np.stack([at(query) for query in queries])
+
+    def design(self, rows: Rows) -> Array:
+        """The matrix whose leverage scores measure the rows' importance."""
+        return rows.X
+
+    def settled(self, rows: Rows) -> "Loss":
+        """This loss with any parameter that the data decides filled in."""
+        return self
+
+    def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
+        """An estimate of the best query."""
+        raise ValueError(f"queries=PilotBall needs a loss that can be fitted, which {type(self).__name__} is not")
+
+    def default_regions(self, rows: Rows, rng: np.random.Generator) -> list[Region]:
+        """The queries that matter when the user names none."""
+        return self.regions(rows, Ball(1.0), rng)
+
+    def regions(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> list[Region]:
+        if queries is None:
+            return self.default_regions(rows, rng)
+        width = self.query_width(rows.width, rows.classes)
+        if isinstance(queries, PilotBall):
+            region = Region(self.optimum(rows, np.random.default_rng(0))[None], queries.radius)
+        elif isinstance(queries, Ball):
+            region = Region(np.zeros((1, width)) if queries.center is None else queries.center[None], queries.radius)
+        else:
+            region = Region(queries)
+        if region.centers.shape[1] != width:
+            classes = f" and {rows.classes} classes" if rows.classes else ""
+            raise ValueError(
+                f"queries must have {width} coordinates for {type(self).__name__} with {rows.width} columns{classes}, "
+                f"got {region.centers.shape[1]}"
+            )
+        return [region]
+
+    def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
+        """phi for these queries: by default, the loss at a sample of them."""
+        regions = self.regions(rows, queries, rng)
+        chosen = np.concatenate([region.sample(QUERIES // len(regions), rng) for region in regions])
+        slack = EXPLICIT_SLACK if isinstance(queries, np.ndarray) else SAMPLED_SLACK
+        return Features(lambda block: self.features(block, chosen), pilot(rows, 256, rng), slack=slack)
+
+    def features(self, rows: Rows, queries: Array) -> Array:
+        """`values`, checked."""
+        values = np.asarray(self.values(rows.X, rows.y, queries))
+        name = type(self).__name__
+        if values.shape != (len(rows), len(queries)):
+            raise ValueError(f"loss {name} must return shape {(len(rows), len(queries))}, got {values.shape}")
+        if not np.isfinite(values.sum()):
+            raise ValueError(f"loss {name} is not finite for the row {rows.X[np.argmin(np.isfinite(values.sum(1)))]}")
+        return values
+
+    def starts(self, core: Rows) -> Array:
+        """Default queries at which this coreset's error is likely to peak."""
+        return np.empty((0, 0))
+
+    def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
+        """If there is a formula for it, the function from a coreset to its worst query in the region."""
+        return None
+
+    def bound(self, rows: Rows) -> Callable[[Rows], float] | None:
+        """If there is one, the function from a coreset to a bound on |full sum - coreset sum| for all queries."""
+        return None

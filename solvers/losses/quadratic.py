@@ -1,0 +1,80 @@
+"""What losses of the form (z.a)^2 share: second moments decide every sum, and the worst query has a formula."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import TINY, Array
+from ..embeddings.base import Embedding
+from ..embeddings.moments import Moments, Parts
+from ..linalg import second_moment, squared_norms
+from ..queries import Queries, Region
+from ..rows import Rows
+from ..sampling import pilot
+from .base import Loss
+
+SLACK = 1e-11  # Moments leave nothing unseen; this only keeps the Gram matrix definite.
+MAX_CELL = 4096  # Cells grow until they can match every moment, but reweighting costs the cube of this.
+
+
+class Quadratic(Loss):
+    """Within a region, the loss at the offset v is (u.(v, 1))^2, for a vector u that `frame` gives."""
+
+    @abstractmethod
+    def frame(self, rows: Rows, region: Region) -> Array:
+        """Each row's u."""
+
+    def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
+        if isinstance(queries, np.ndarray):
+            return super().embed(rows, queries, rng)
+        [region] = self.regions(rows, queries, rng)
+        sample = pilot(rows, 256, rng)
+        u = self.frame(sample, region)
+        typical = np.average(squared_norms(u), weights=sample.weights)
+        scale = 1 / np.sqrt(typical) if typical > 1e-60 else 1.0
+
+        def fill(block: Rows, parts: Parts) -> None:
+            constant, [(vectors, _, curvature)] = parts
+            np.multiply(self.frame(block, region), scale, out=vectors)
+            constant[:], curvature[:] = 0.3, 1
+
+        d = u.shape[1]
+        embedding = Moments(fill, d, [0], 1)
+        embedding.slack = SLACK
+        if d * d / 2 < MAX_CELL:
+            embedding.cell = min(max(embedding.cell, 2 * d * d), MAX_CELL)
+        return embedding
+
+    def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
+        if region.finite:
+            return None
+
+        def moments(some: Rows) -> Array:
+            return some.summed(lambda block: second_moment(self.frame(block, region), block.weights))
+
+        full = moments(rows)
+
+        def worst(core: Rows) -> Array:
+            gap = full - moments(core)
+            ends = [np.append(highest_in_ball(side * gap[:-1, :-1], side * gap[:-1, -1]), 1) for side in (1, -1)]
+            offset = max(ends, key=lambda v: abs(v @ gap @ v))[:-1]
+            return region.centers[0] + region.stretch(offset[None])[0]
+
+        return worst
+
+
+def highest_in_ball(A: Array, b: Array) -> Array:
+    """The v with |v| <= 1 that maximises v.Av + 2 b.v: the trust-region problem, by bisection on its multiplier."""
+    scale = max(np.abs(A).max(), np.abs(b).max(), TINY)
+    values, vectors = np.linalg.eigh(A / scale)
+    along = vectors.T @ b / scale
+    gaps = max(values[-1], 0) - values
+    low, high = 1e-30, np.linalg.norm(along) + 1
+    for _ in range(70):
+        middle = np.sqrt(low * high)
+        low, high = (middle, high) if np.linalg.norm(along / (gaps + middle)) > 1 else (low, middle)
+    v = along / (gaps + high)
+    if values[-1] > 0:  # The optimum is on the surface: any length left goes along the top eigenvector.
+        v[-1] = np.copysign(np.sqrt(max(1 - v[:-1] @ v[:-1], 0)), v[-1])
+    return vectors @ v

@@ -1,0 +1,77 @@
+"""Threads over fixed blocks.
+
+Work is cut into blocks whose bounds depend on the data alone, BLAS runs on one thread inside each, and
+results are combined in order. So no result depends on the number of threads, and a loss written in
+plain NumPy is threaded like the built-in ones.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+import scipy.linalg  # noqa: F401  Loads SciPy's BLAS, which the controller must find.
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_count: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Use at most `count` threads inside the block. The default is NUMBA_NUM_THREADS, or every core."""
+    if count < 1:
+        raise ValueError(f"the thread count must be at least 1, got {count}")
+    token = _count.set(count)
+    try:
+        yield
+    finally:
+        _count.reset(token)
+
+
+@cache
+def _executor(count: int) -> ThreadPoolExecutor:
+    # Workers count one thread, so that a nested `each` runs in place and cannot deadlock.
+    return ThreadPoolExecutor(count, "halver", initializer=_count.set, initargs=(1,))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_executor.cache_clear)
+
+
+def each(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map`, on the thread pool."""
+    count = _count.get()
+    return map(function, items) if count == 1 or len(items) < 2 else _executor(count).map(function, items)
+
+
+def blocks(length: int, most: int) -> list[slice]:
+    """The fewest slices of at most `most` items that cover `length`, of nearly equal sizes."""
+    count = max(1, -(-length // max(most, 1)))
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+_controller = cache(ThreadpoolController)
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread until the last of any overlapping callers leaves."""
+    with _lock:
+        _limits.append(_limits[0] if _limits else _controller().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()

@@ -1,0 +1,39 @@
+"""The true total of phi, against which the residual is taken."""
+
+import numpy as np
+
+from .arrays import Array
+from .neighbours import kd_order, principal
+from .parallel import blocks, each
+from .problem import Problem
+from .sampling import inclusion, pilot, systematic
+
+STRATUM_ROWS = 2**16  # Rows that are put in kd order at once: the work stays linear, and in cache.
+
+
+def true_total(problem: Problem, witnesses: int, *, stratified: bool) -> Array:
+    """The weighted total of phi over the problem's rows.
+
+    A kernel's total is the rows themselves, and each use of it costs a pass over them. So `witnesses`
+    of them stand in for the rest, drawn at random or, if `stratified`, evenly along a kd order.
+    """
+    rows, phi = problem.rows, problem.embedding
+    if problem.total is not None:
+        return problem.total
+    if phi.finite or len(rows) <= witnesses:
+        return phi.total_of(rows)
+    if not stratified:
+        return phi.total_of(pilot(rows, witnesses, problem.rng))
+    chances = inclusion(rows.weights, witnesses)
+    strata = blocks(len(rows), min(STRATUM_ROWS, STRATUM_ROWS * 32 // rows.width))
+    rngs = problem.rng.spawn(len(strata))
+
+    def stratum(number: int) -> Array:
+        block, p = rows.block(strata[number]), chances[strata[number]]
+        order = kd_order(principal(block.X, rngs[number]))
+        kept = order[systematic(p[order], rngs[number]) > 0]
+        return phi.total(phi.lift(block.take(kept)), block.weights[kept] / p[kept])
+
+    total = np.concatenate(list(each(stratum, range(len(strata)))))
+    total[:, -1] *= rows.weights.sum() / total[:, -1].sum()
+    return total

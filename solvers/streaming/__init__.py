@@ -1,0 +1,1 @@
+"""Coresets of streams: a chain of buffered compactors, and its file format."""

@@ -1,0 +1,53 @@
+"""Weighted rows that know their place in a stream."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    X: Array
+    y: Array | None
+    weights: Array
+    positions: Array
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def take(self, index: Array, weights: Array | None = None) -> "Batch":
+        """A copy of some rows, which shares nothing with the caller's arrays."""
+        X, y = np.asarray(self.X[index], np.float64), None if self.y is None else np.asarray(self.y[index])
+        return Batch(X, y, self.weights[index] if weights is None else weights, self.positions[index])
+
+    def later(self, rows: int) -> "Batch":
+        return replace(self, positions=self.positions + rows)
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    X, weights, positions = (
+        np.concatenate([getattr(b, name) for b in batches]) for name in ("X", "weights", "positions")
+    )
+    labels = [batch.y for batch in batches if batch.y is not None]
+    return Batch(X, np.concatenate(labels) if labels else None, weights, positions)
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """An immutable run of batches, so that a failed update can be dropped whole."""
+
+    batches: tuple[Batch, ...] = ()
+    count: int = 0
+
+    def plus(self, *batches: Batch) -> "Buffer":
+        held = (*self.batches, *(batch for batch in batches if len(batch)))
+        # Joining the newest few keeps the list short when rows arrive one at a time.
+        if len(held) > 64:
+            start = next((i for i, batch in enumerate(held[:32]) if len(batch) < 32), 0)
+            held = (*held[:start], joined(held[start:]))
+        return Buffer(held, self.count + sum(map(len, batches)))

@@ -1,0 +1,34 @@
+"""How a sketch's buffers are sized and compacted."""
+
+from dataclasses import dataclass
+
+from ..chain import Chain
+from ..compactors.discrepancy import Discrepancy
+from ..signs.greedy import Greedy
+
+KEPT = 4  # A compaction keeps this many times the size: its error is then small beside the last cut's.
+LEAST_KEPT = 256  # Smaller compactions would spend their time on overhead.
+FAN_IN = 4  # The chain form compacts a buffer that holds this many compactions' output.
+SHRINK = 2 / 3  # In the randomised form, a buffer's size against the one above it.
+DETERMINISTIC_LEVELS = 2  # Top levels of the randomised form that keep full buffers and flip no coin.
+
+FORMS = ("chain", "deterministic", "randomised")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A buffer that reaches `capacity` rows is compacted by `chain`: to `kept` rows, or to half if that is None."""
+
+    capacity: int
+    kept: int | None
+    chain: Chain
+
+
+def rule(form: str, chain: Chain, size: int, depth: int) -> Rule:
+    """The rule of the buffer that is `depth` levels below the top."""
+    kept = max(KEPT * size, LEAST_KEPT)
+    if form == "chain":
+        return Rule(FAN_IN * kept, kept, chain)
+    below = max(depth + 1 - DETERMINISTIC_LEVELS, 0) if form == "randomised" else 0
+    halving = Chain(schedule=(Discrepancy(Greedy(), coin=below > 0),))
+    return Rule(max(2 * int(kept * SHRINK**below), 2), None, halving)
