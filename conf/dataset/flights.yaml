@@ -1,0 +1,2 @@
+_target_: halver.harness.data.packaged.Flights
+predict: late

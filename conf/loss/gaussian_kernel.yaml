@@ -1,0 +1,2 @@
+_target_: halver.solvers.GaussianKernel
+bandwidth: null  # The median heuristic.

@@ -1,0 +1,2 @@
+_target_: halver.solvers.KMeans
+k: 10

@@ -1,0 +1,2 @@
+_target_: halver.solvers.LaplaceKernel
+bandwidth: null  # The median heuristic.

@@ -1,0 +1,2 @@
+_target_: halver.solvers.Sigmoid
+l2: 1.0

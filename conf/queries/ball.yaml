@@ -1,0 +1,2 @@
+_target_: halver.solvers.Ball
+radius: 1.0

@@ -1,0 +1,2 @@
+_target_: halver.solvers.PilotBall
+radius: 1.0

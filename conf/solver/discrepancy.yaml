@@ -1,0 +1,3 @@
+_target_: halver.harness.methods.Offline
+method: discrepancy
+effort: normal

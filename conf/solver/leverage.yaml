@@ -1,0 +1,5 @@
+_target_: halver.harness.methods.Offline
+method:
+  _target_: halver.solvers.Chain
+  opening: {_target_: halver.solvers.Sensitivity, score: leverage}
+effort: normal

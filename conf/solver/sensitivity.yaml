@@ -1,0 +1,3 @@
+_target_: halver.harness.methods.Offline
+method: sensitivity
+effort: normal

@@ -1,0 +1,1 @@
+"""Compose an experiment with Hydra and expand it into runs."""

@@ -1,0 +1,70 @@
+"""The YAML files that Hydra composes from: the packaged ones and the user's own."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_module
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+import halver.conf
+from halver.harness.config.run import GROUPS, ConfigError
+
+PACKAGED = Path(halver.conf.__file__).parent
+FOLDERS = (*GROUPS, "measure", "runner", "experiment")
+
+
+@contextmanager
+def config_errors() -> Iterator[None]:
+    """Report whatever Hydra, OmegaConf or the YAML parser rejects as a `ConfigError`."""
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        raise ConfigError(str(error).strip() or str(error.__cause__)) from error
+
+
+def allow_imports_from(folder: Path) -> None:
+    """Let a `_target_` name a module in `folder`, which a console script does not put on the path."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+@dataclass(frozen=True)
+class Library:
+    """Finds options by group and name. `own` is the user's folder, laid out like the packaged one."""
+
+    own: Path
+
+    def __post_init__(self) -> None:
+        for group in FOLDERS:
+            for path in self.own.glob(f"{group}/*.yaml"):
+                packaged = PACKAGED / group / path.name
+                if packaged.exists() and packaged.read_bytes() != path.read_bytes():
+                    raise ConfigError(f"{path} has the name of a packaged {group}, which would hide it; rename it")
+
+    def names(self, group: str) -> list[str]:
+        return sorted({path.stem for root in (PACKAGED, self.own) for path in root.glob(f"{group}/*.yaml")})
+
+    def require(self, group: str, name: Any) -> None:
+        if name not in self.names(group):
+            raise ConfigError(f"there is no {group} called {name!r}; choose from {', '.join(self.names(group))}")
+
+    def compose(self, primary: str | None, overrides: list[str]) -> DictConfig:
+        search = [f"hydra.searchpath=['file://{self.own.resolve().as_posix()}']"] if self.own.is_dir() else []
+        with config_errors(), initialize_config_module(config_module="halver.conf", version_base="1.3"):
+            return compose(primary, [*search, *overrides])
+
+    def options(self, wanted: Iterable[tuple[str, str]]) -> dict[tuple[str, str], dict[str, Any]]:
+        """The contents of each (group, name), from a single composition because each costs a tenth of a second."""
+        slots = {pair: f"option{number}" for number, pair in enumerate(dict.fromkeys(wanted))}
+        for group, name in slots:
+            self.require(group, name)
+        composed = self.compose(None, [f"+{group}@{slot}='{name}'" for (group, name), slot in slots.items()])
+        contents: Any = OmegaConf.to_container(composed)
+        return {pair: contents.get(slot, {}) for pair, slot in slots.items()}

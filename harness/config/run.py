@@ -1,0 +1,101 @@
+"""One run's resolved configuration: all that is needed to repeat it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+
+GROUPS = ("dataset", "loss", "queries", "solver", "trainer")  # Axes whose values are YAML files.
+SCALARS = ("size", "seed", "rows", "test_share", "scale")
+AXES = (*GROUPS, *SCALARS)
+DIGEST_CHARACTERS = 16  # 64 bits: short enough to read, and no collision among billions of runs.
+
+
+class ConfigError(ValueError):
+    """The experiment cannot start as configured."""
+
+
+def digest(*values: Any) -> str:
+    """A short hash of JSON values that is the same in every process."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:DIGEST_CHARACTERS]
+
+
+@dataclass(frozen=True)
+class Component:
+    """An option of a config group with its overrides applied, and its name in tables and figures."""
+
+    label: str
+    config: dict[str, Any]
+
+    def create(self) -> Any:
+        """The configured object, or None for an option without a `_target_`."""
+        try:
+            return instantiate(self.config, _convert_="all") if self.config.get("_target_") else None
+        except InstantiationException as error:
+            raise ConfigError(f"{self.label}: {error.__cause__ or error}") from error
+
+    def fields(self) -> dict[str, Any]:
+        """The plain settings, without nested objects."""
+        plain = str | int | float | bool
+        return {name: value for name, value in self.config.items() if isinstance(value, plain) and name[0] != "_"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One point of the grid."""
+
+    dataset: Component
+    loss: Component
+    queries: Component
+    solver: Component
+    trainer: Component
+    measures: tuple[Component, ...]
+    size: int
+    seed: int
+    rows: int | None
+    test_share: float
+    scale: bool
+    threads: int
+
+    @classmethod
+    def from_dict(cls, config: dict[str, Any]) -> "Run":
+        """The inverse of `dataclasses.asdict`."""
+        groups: dict[str, Any] = {group: Component(**config[group]) for group in GROUPS}
+        return cls(**config | groups | {"measures": tuple(Component(**each) for each in config["measures"])})
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for equal configurations, whatever the data and code."""
+        return digest(asdict(self))
+
+    @cached_property
+    def data_identity(self) -> str:
+        """Equal for runs on the same training and test rows."""
+        return digest(self.dataset.config, self.rows, self.test_share, self.scale)
+
+    @cached_property
+    def problem_identity(self) -> str:
+        """Equal for runs that can share reference fits and full-data sums."""
+        return digest(self.data_identity, self.loss.config)
+
+    @property
+    def solver_seed(self) -> int:
+        """Derived from names, never from order. Solvers that are compared with each other get the same one."""
+        return int(digest(self.dataset.label, self.loss.label, self.size, self.seed)[:7], 16)
+
+    def components(self) -> list[tuple[str, Component]]:
+        """Every component, with the name of its group."""
+        return [(group, getattr(self, group)) for group in GROUPS] + [("measure", each) for each in self.measures]
+
+    def axes(self) -> dict[str, Any]:
+        """The run's place on every axis."""
+        labels = {group: getattr(self, group).label for group in GROUPS}
+        return labels | {name: getattr(self, name) for name in SCALARS}
+
+    def fields(self) -> dict[str, Any]:
+        """The components' plain settings, under the names that override them, such as `loss.l2`."""
+        return {f"{group}.{name}": value for group in GROUPS for name, value in getattr(self, group).fields().items()}

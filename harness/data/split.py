@@ -1,0 +1,82 @@
+"""Hold out test rows, then scale by what the training rows alone show."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from halver.harness.config.run import DIGEST_CHARACTERS
+from halver.harness.protocols import Table
+
+SPLIT_SEED = 0  # Fixed, so that every run on a data set sees the same rows and can share its reference fits.
+MAX_TEST_ROWS = 20_000  # Accuracy is then known to about 0.3%, and scoring stays cheaper than building.
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Features, with `y` for each kind of loss that the table supports: "none", "class" or "number"."""
+
+    X: np.ndarray
+    y: dict[str, np.ndarray | None]
+
+
+@dataclass(frozen=True)
+class Split:
+    """Shuffled training rows and held-out rows. The fingerprint changes whenever either does."""
+
+    train: Rows
+    test: Rows
+    fingerprint: str
+
+
+def fingerprint(*arrays: np.ndarray | None) -> str:
+    """A short hash of numeric arrays' shapes and values."""
+    hashed = hashlib.sha256()
+    for array in arrays:
+        hashed.update(repr(np.shape(array)).encode())
+        if array is not None:
+            hashed.update(np.ascontiguousarray(array, dtype=float).data)
+    return hashed.hexdigest()[:DIGEST_CHARACTERS]
+
+
+def split(table: Table, *, rows: int | None, test_share: float, scale: bool) -> Split:
+    """Shuffle, hold out a share, and keep at most `rows` of the rest for training."""
+    X = _finite("X", table.X)
+    if X.ndim != 2 or len(X) < 2 or X.shape[1] < 1:
+        raise ValueError(f"X must be a matrix with at least two rows and a column, not of shape {X.shape}")
+    for name, column in (("label", table.label), ("target", table.target)):
+        if column is not None and np.shape(column) != (len(X),):
+            raise ValueError(f"{name} must have one value for each of the {len(X)} rows, not shape {np.shape(column)}")
+    order = np.random.default_rng(SPLIT_SEED).permutation(len(X))
+    held = int(test_share * len(X))
+    train, test = order[held:][:rows], order[:held][:MAX_TEST_ROWS]
+
+    def scaled(values: np.ndarray, *, together: bool) -> list[np.ndarray]:
+        parts = [values[train], values[test]]
+        if scale:
+            mean, variance = parts[0].mean(axis=0), parts[0].var(axis=0)
+            spread = np.sqrt(variance.mean()) if together else np.where(np.ptp(parts[0], axis=0), np.sqrt(variance), 0)
+            for part in parts:
+                part -= mean
+                part /= np.where(spread > 0, spread, 1.0)
+        return parts
+
+    y: dict[str, list] = {"none": [None, None]}
+    if table.label is not None:
+        label = np.asarray(table.label)
+        classes, codes = np.unique(label[train], return_inverse=True)
+        # No model of the training rows can predict, or be scored on, a class that they lack.
+        test = test[np.isin(label[test], classes)]
+        y["class"] = [codes, np.searchsorted(classes, label[test])]
+    if table.target is not None:
+        y["number"] = scaled(_finite("target", table.target), together=False)
+    features = scaled(X, together=table.same_units)
+    sides = [Rows(features[side], {kind: pair[side] for kind, pair in y.items()}) for side in (0, 1)]
+    return Split(sides[0], sides[1], fingerprint(*(array for side in sides for array in (side.X, *side.y.values()))))
+
+
+def _finite(name: str, values: np.ndarray) -> np.ndarray:
+    array = np.asarray(values, dtype=float)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} has a missing or infinite value at {np.argwhere(~np.isfinite(array))[0].tolist()}")
+    return array

@@ -1,0 +1,1 @@
+"""Figures drawn from an experiment's run table."""

@@ -1,0 +1,1 @@
+"""Execute runs in isolated worker processes, here or on a Dask cluster."""

@@ -1,0 +1,93 @@
+"""Runs on a Dask cluster. Each Dask thread drives a worker process, so limits and crashes behave as they do locally."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from halver.harness.config.run import ConfigError, Run
+from halver.harness.data.split import Split
+from halver.harness.keys import core_digest
+from halver.harness.running.outcome import Outcome
+from halver.harness.running.runners import Lane, Local, count_workers
+from halver.harness.running.worker import Worker
+
+CONNECT_SECONDS = 30  # For the scheduler to answer, and for its first worker to join.
+
+_workers: dict[tuple[str, int], Worker] = {}  # On a Dask worker: (sweep, lane) -> its process.
+
+
+def _execute(lane: tuple[str, int], run: Run, data: Split, time_limit: float) -> Outcome:
+    return _workers.setdefault(lane, Worker())(run, data, time_limit)
+
+
+def _close(sweep: str) -> None:
+    for lane in [lane for lane in _workers if lane[0] == sweep]:
+        _workers.pop(lane).close()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dask(Local):
+    """The cluster at `address`, or without one a new cluster of `workers` processes on loopback."""
+
+    address: str | None = None
+
+    @contextmanager
+    def lanes(self, threads: int) -> Iterator[list[Lane]]:
+        try:
+            from distributed import Client, LocalCluster
+        except ImportError:
+            raise ConfigError("runner=dask needs halver's `dask` extra") from None
+        with ExitStack() as stack:
+            cluster = self.address or stack.enter_context(
+                LocalCluster(
+                    n_workers=count_workers(self.workers, threads),
+                    threads_per_worker=1,
+                    processes=True,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                )
+            )
+            try:
+                client = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False))
+                client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+                versions = set(client.run(core_digest).values())
+            except (OSError, ImportError) as error:
+                raise ConfigError(f"cannot use the Dask cluster at {self.address}: {error}") from error
+            if versions != {core_digest()}:
+                raise ConfigError("the Dask workers have different halver code from this process")
+            sweep = uuid4().hex
+            stack.callback(client.run, _close, sweep)
+            shipper = _Shipper(client)
+            hosts = [host for host, count in client.nthreads().items() for _ in range(max(1, count // threads))]
+            yield [_lane(shipper, host, (sweep, number)) for number, host in enumerate(hosts[: self.workers])]
+
+
+class _Shipper:
+    """Sends each data set to the cluster once, and again only if the workers that held it were lost."""
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self._sent: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, data: Split) -> Any:
+        with self._lock:
+            if data.fingerprint not in self._sent or self._sent[data.fingerprint].status != "finished":
+                self._sent[data.fingerprint] = self.client.scatter(data, hash=False, direct=False)
+            return self._sent[data.fingerprint]
+
+
+def _lane(ship: _Shipper, host: str, lane: tuple[str, int]) -> Lane:
+    def execute(run: Run, data: Split, time_limit: float) -> Outcome:
+        place = {"workers": [host], "allow_other_workers": True, "pure": False}
+        for _ in range(2):  # A lost Dask worker cancels the runs whose data it held, through no fault of theirs.
+            try:
+                return ship.client.submit(_execute, lane, run, ship(data), time_limit, **place).result()
+            except Exception as error:
+                reason = f"the Dask cluster lost the run: {type(error).__name__}: {error}"
+        return Outcome("crashed", reason)
+
+    return execute

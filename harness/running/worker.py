@@ -1,0 +1,101 @@
+"""A process that executes runs, so that one that hangs or crashes takes nothing else with it."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from halver.harness.config.run import Run
+from halver.harness.data.split import Split
+from halver.harness.running.outcome import Outcome
+
+THREAD_VARIABLES = (
+    "NUMBA_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+WATCHDOG_STATUS = 1
+
+
+class Worker:
+    """The parent's end of the pipes. The process starts on the first run, and again after a run has ended it."""
+
+    def __init__(self) -> None:
+        self._process: Any = None
+        self._threads = 0
+        self._fingerprint = ""
+
+    def __call__(self, run: Run, data: Split, time_limit: float) -> Outcome:
+        if self._process is None or self._process.poll() is not None or run.threads != self._threads:
+            self._start(run.threads)
+        process, start = self._process, time.monotonic()
+        try:
+            pickle.dump((run, None if data.fingerprint == self._fingerprint else data, time_limit), process.stdin)
+            process.stdin.flush()
+            self._fingerprint = data.fingerprint
+            return pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            status = process.wait()
+        if status == WATCHDOG_STATUS and time.monotonic() - start >= time_limit:
+            return Outcome("timeout", f"exceeded the time limit of {time_limit:g} s")
+        ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        return Outcome("crashed", f"the worker process {ending}")
+
+    def _start(self, threads: int) -> None:
+        self.close()
+        self._threads, self._fingerprint = threads, ""
+        # -P keeps files in the current folder from hiding libraries. A new session keeps Ctrl-C for the parent.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __spec__.name],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads)),
+            start_new_session=True,
+        )
+
+    def close(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.wait()
+            for pipe in (self._process.stdin, self._process.stdout):
+                with suppress(OSError):
+                    pipe.close()
+
+
+def serve() -> None:
+    """The worker's end: read runs from standard input, and write their outcomes to standard output."""
+    requests: queue.Queue[Any] = queue.Queue()
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a solver prints must not land among the outcomes.
+
+    def listen() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(incoming))
+        finally:
+            os._exit(0)  # The parent is gone, so nobody wants the run in progress.
+
+    from halver.harness.config.library import allow_imports_from
+    from halver.harness.running.execute import Executor
+
+    allow_imports_from(Path.cwd())
+    threading.Thread(target=listen, daemon=True).start()
+    execute, data = Executor(), None
+    while True:
+        run, sent, time_limit = requests.get()
+        data = sent or data
+        assert data is not None
+        pickle.dump(execute(run, data, time_limit), outgoing)
+        outgoing.flush()
+
+
+if __name__ == "__main__":
+    serve()

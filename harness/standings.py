@@ -1,0 +1,42 @@
+"""The few lines that end a sweep: who won, and what went wrong."""
+
+import numpy as np
+import pandas as pd
+
+from halver.harness.table import ERRORS, SETTING, successes
+
+MAX_REASONS = 5
+
+
+def standings(table: pd.DataFrame) -> str:
+    """For each loss and error, the solver with the lowest median in the most cells, a cell being a setting and size."""
+    runs = successes(table)
+    lines = [
+        {"loss": loss, "error": name, **_winner(measured, column)}
+        for loss, of_loss in runs.groupby("loss", sort=False)
+        for column, name in ERRORS.items()
+        if column in of_loss and not (measured := of_loss.dropna(subset=column)).empty
+    ]
+    counts = ", ".join(f"{count} {status}" for status, count in table["status"].value_counts().items())
+    reasons = table[table["status"] != "ok"].value_counts(["status", "solver", "reason"]).head(MAX_REASONS)
+    problems = [f"  {count} {status} ({solver}): {reason}" for (status, solver, reason), count in reasons.items()]
+    won = [pd.DataFrame(lines).to_string(index=False), ""] if lines else []
+    return "\n".join(["", *won, f"Runs:     {counts}", *problems])
+
+
+def _winner(runs: pd.DataFrame, column: str) -> dict[str, str]:
+    """Ratios are geometric means over the cells in which both solvers ran."""
+    medians = runs.groupby([*SETTING, "size", "solver"], dropna=False)[column].median().unstack("solver")
+    wins = medians.idxmin(axis=1).value_counts()
+    best = wins.index[0]
+
+    def lead(rival: pd.Series | None) -> str:
+        ratios = pd.Series(dtype=float) if rival is None else (rival / medians[best]).dropna()
+        return f"{np.exp(np.log(ratios).mean()):.3g}x" if len(ratios) else "-"
+
+    return {
+        "winner": best,
+        "cells won": f"{wins.iloc[0]}/{len(medians)}",
+        "below the rest": lead(medians.drop(columns=best).min(axis=1)),
+        "below uniform": lead(medians.get("uniform")),
+    }

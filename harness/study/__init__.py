@@ -1,0 +1,1 @@
+"""The study: ten questions, each answered from the `paper` experiment's run table."""

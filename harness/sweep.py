@@ -1,0 +1,90 @@
+"""`halver sweep`: run what is missing of an experiment, log it, and draw its figures."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from halver.harness.config.grid import expand
+from halver.harness.config.run import Component, Run
+from halver.harness.config.settings import Experiment, parse
+from halver.harness.figures.command import painter
+from halver.harness.plan import load_data, obstacles
+from halver.harness.running.dispatch import dispatch
+from halver.harness.running.outcome import FAILURES, Outcome
+from halver.harness.running.runners import Runner
+from halver.harness.standings import standings
+from halver.harness.status import refusing
+from halver.harness.store import Record, Store, read_table
+from halver.harness.tracking import Tracker
+
+PROGRESS_SECONDS = (0.2, 15)  # Between updates of the bar: on a terminal, and in a log file.
+
+
+@refusing
+def main(argv: list[str]) -> int:
+    """The exit status is 0, or 1 if a run failed, or 2 if the config was rejected."""
+    experiment = parse(argv, command="sweep", description="Run an experiment, log it to MLflow and draw its figures.")
+    return sweep(experiment)
+
+
+def sweep(experiment: Experiment) -> int:
+    settings, folder = experiment.settings, experiment.folder
+    runner: Runner = Component("runner", settings.runner).create()
+    draw = painter(experiment)
+    grid = expand(experiment)
+    runs, parts = [run for run, _ in grid], {run.identity: part for run, part in grid}
+    data = load_data(runs)
+    skipped = obstacles(runs, data)
+
+    with _alone_in(experiment):
+        store, tracker = Store(folder), Tracker(settings.results, experiment.name)
+        records: dict[str, Record] = {}
+
+        def keep(record: Record) -> None:
+            records[record.run.identity] = record
+            tracker.log(record, parts[record.run.identity])
+
+        pending: list[Run] = []
+        for run in runs:
+            if record := store.finished(run, data[run.data_identity]):
+                keep(record)
+            elif run.identity in skipped:
+                keep(store.save(run, data[run.data_identity], Outcome("skipped", skipped[run.identity])))
+            else:
+                pending.append(run)
+        print(f"{experiment.name}: {len(runs)} runs, {len(pending)} to compute", flush=True)
+
+        if pending:
+            pause = PROGRESS_SECONDS[not sys.stderr.isatty()]
+            with runner.lanes(settings.threads) as lanes:
+                outcomes = dispatch(pending, data, lanes, time_limit=settings.time_limit)
+                for run, outcome in tqdm(outcomes, total=len(pending), unit="run", smoothing=0, mininterval=pause):
+                    keep(store.save(run, data[run.data_identity], outcome))
+
+        store.write_table([{"part": parts[run.identity], **records[run.identity].row()} for run in runs])
+        table = read_table(folder)
+        print(standings(table), flush=True)
+        draw(table, folder)
+
+    print(f"Table:    {folder / 'runs.csv'}\nFigures:  {folder / 'figures'}")
+    print("MLflow:   " + ("not logged; the same command logs them later" if tracker.failure else "halver ui"))
+    return int(table["status"].isin(FAILURES).any())
+
+
+@contextmanager
+def _alone_in(experiment: Experiment) -> Iterator[None]:
+    """A second sweep of the same experiment waits for the first, and then reuses its runs."""
+    experiment.folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(experiment.folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for another sweep in {experiment.folder}", flush=True)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,125 @@
+"""Mirror stored runs to MLflow. The store is the source of truth, so a failure here loses nothing."""
+
+import json
+import logging
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from tqdm import tqdm
+
+from halver.harness.environment import environment
+from halver.harness.running.outcome import FAILURES
+from halver.harness.store import Record
+
+# MLflow reads these when it is imported. The user's own values win.
+MLFLOW_DEFAULTS = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",  # Its own 7 retries wait minutes for a server that is down.
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
+PAGE = 1000  # The most runs that every MLflow store returns at once.
+
+
+def tracking_uri(results: Path) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{(results / 'mlflow.db').resolve().as_posix()}"
+
+
+def connect(results: Path) -> Any:
+    """An MLflow client. MLflow is imported only now, because that takes over a second."""
+    for name, value in MLFLOW_DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    from mlflow import MlflowClient
+
+    for name in ("mlflow", "alembic"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    return MlflowClient(tracking_uri(results))
+
+
+class Tracker:
+    """Logs each record exactly once. After one failure it stops trying, and the next sweep catches up."""
+
+    def __init__(self, results: Path, name: str) -> None:
+        self.failure = ""
+        self._results = results
+        self._earlier: dict[str, list[Any]] = {}
+        self._environment = environment()
+        with self._attempt():
+            self._client = connect(results)
+            self._experiment = self._open(name)
+            for logged in self._search():
+                self._earlier.setdefault(logged.data.tags.get("identity", ""), []).append(logged)
+
+    def log(self, record: Record, part: str) -> None:
+        if self.failure:
+            return
+        with self._attempt():
+            present = False
+            for logged in self._earlier.pop(record.run.identity, []):
+                tags, run_id, ended = logged.data.tags, logged.info.run_id, logged.info.status != "RUNNING"
+                current = tags.get("key") == record.key
+                if not ended or (current and logged.info.status == "FAILED"):  # Half logged, or since tried again.
+                    self._client.delete_run(run_id)
+                    continue
+                present |= current
+                if tags.get("stale") != str(not current).lower():
+                    self._client.set_tag(run_id, "stale", str(not current).lower())
+            if not present:
+                self._create(record, part)
+
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        """Sweeps in one folder take turns, because processes that race to create the database crash."""
+        try:
+            with FileLock(self._results / ".mlflow.lock"):
+                yield
+        except Exception as error:
+            self.failure = f"{type(error).__name__}: {error}"
+            tqdm.write(f"MLflow is unavailable, so runs are stored without it. {self.failure}", file=sys.stderr)
+
+    def _open(self, name: str) -> str:
+        experiment = self._client.get_experiment_by_name(name)
+        if experiment is None:
+            local = "MLFLOW_TRACKING_URI" not in os.environ
+            artifacts = (self._results / name / "artifacts").resolve().as_uri() if local else None
+            # Without this kind, the interface opens on its page for language-model traces.
+            return self._client.create_experiment(
+                name, artifacts, {"mlflow.experimentKind": "custom_model_development"}
+            )
+        if experiment.lifecycle_stage == "deleted":
+            self._client.restore_experiment(experiment.experiment_id)
+        return experiment.experiment_id
+
+    def _search(self) -> Iterator[Any]:
+        token = None
+        while True:
+            page = self._client.search_runs([self._experiment], max_results=PAGE, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+    def _create(self, record: Record, part: str) -> None:
+        from mlflow.entities import Metric, Param
+
+        run, now = record.run, int(record.finished * 1000)
+        tags = self._environment | {f"config.{name}": json.dumps(value) for name, value in asdict(run).items()}
+        tags |= {name: getattr(record, name) for name in ("key", "data", "code", "coreset", "status", "reason")}
+        tags |= {"identity": run.identity, "part": part, "stale": "false"}
+        name = f"{run.solver.label} | {run.dataset.label} | {run.loss.label} | size {run.size} | seed {run.seed}"
+        start = now - int(1000 * record.metrics.get("build_seconds", 0))
+        run_id = self._client.create_run(self._experiment, start, tags, name).info.run_id
+        parameters = run.axes() | run.fields() | {"threads": run.threads, "solver_seed": run.solver_seed}
+        numbers = {key: value for key, value in record.metrics.items() if isinstance(value, int | float)}
+        self._client.log_batch(
+            run_id,
+            metrics=[Metric(key, value, now, 0) for key, value in numbers.items() if math.isfinite(value)],
+            params=[Param(key, str(value)) for key, value in parameters.items()],
+        )
+        self._client.set_terminated(run_id, "FAILED" if record.status in FAILURES else "FINISHED", now)

@@ -1,0 +1,106 @@
+"""Each loss's own model, fitted as tightly as float64 allows. None of this shares code with the solvers' pilot fits."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from halver.harness.protocols import Summary
+from halver.harness.training.hinge import fit_hinge
+from halver.harness.training.models import Centres, Linear, Model, Subspace
+from halver.solvers import Covariance, Hinge, KMeans, LeastSquares, Logistic, Loss, Sigmoid
+
+GRADIENT_TOLERANCE = 1e-11  # On the mean loss. The error in the objective is about its square.
+MAX_NEWTON_STEPS = 200
+MAX_DENSE_PARAMETERS = 1000  # Beyond this, conjugate gradients cost less than forming the Hessian.
+KMEANS_STARTS = 10  # Lloyd's method finds local optima, so the excess loss of k-means can be slightly negative.
+MAX_COMPONENTS = 10  # Covariance is trained as PCA with this many directions, or half of d if that is fewer.
+
+
+def _with_intercept(X: np.ndarray) -> np.ndarray:
+    return np.column_stack([X, np.ones(len(X))])
+
+
+def _signed(rows: Any) -> np.ndarray:
+    return _with_intercept(rows.X) * (2.0 * rows.y - 1)[:, None]
+
+
+def _logistic(loss: Any, rows: Summary, seed: int) -> Linear:
+    from sklearn.linear_model import LogisticRegression
+
+    classes = len(np.unique(np.asarray(rows.y)))
+    dense = rows.X.shape[1] * (1 if classes == 2 else classes) <= MAX_DENSE_PARAMETERS
+    fitted = LogisticRegression(
+        C=1 / loss.l2 if loss.l2 else np.inf,
+        solver="newton-cholesky" if dense else "newton-cg",
+        tol=GRADIENT_TOLERANCE,
+        max_iter=MAX_NEWTON_STEPS,
+    )
+    with warnings.catch_warnings(action="ignore"):  # Its line search complains once it has reached rounding error.
+        fitted.fit(rows.X, rows.y, sample_weight=rows.weights)
+    return Linear(loss, np.column_stack([fitted.coef_, fitted.intercept_]))
+
+
+def _sigmoid(loss: Any, rows: Summary, seed: int) -> Linear:
+    """The loss is not convex: this is the local optimum that a trust region reaches from the logistic fit."""
+    Z, total = _signed(rows), rows.weights.sum()
+    share, penalty = rows.weights / total, np.append(np.full(Z.shape[1] - 1, loss.l2 / total), 0.0)
+
+    def objective(q: np.ndarray) -> tuple[float, np.ndarray]:
+        values = expit(-Z @ q)
+        return share @ values + penalty @ q**2 / 2, penalty * q - (share * values * (1 - values)) @ Z
+
+    def hessian(q: np.ndarray) -> np.ndarray:
+        values = expit(-Z @ q)
+        return (Z.T * (share * values * (1 - values) * (1 - 2 * values))) @ Z + np.diag(penalty)
+
+    start = _logistic(loss, rows, seed).parameters[0]
+    options = {"gtol": GRADIENT_TOLERANCE, "maxiter": MAX_NEWTON_STEPS}
+    return Linear(
+        loss, minimize(objective, start, jac=True, hess=hessian, method="trust-exact", options=options).x[None]
+    )
+
+
+def _hinge(loss: Any, rows: Summary, seed: int) -> Linear:
+    return Linear(loss, fit_hinge(_signed(rows), rows.weights, loss.l2)[None])
+
+
+def _least_squares(loss: Any, rows: Any, seed: int) -> Linear:
+    root = np.sqrt(rows.weights)
+    return Linear(loss, np.linalg.lstsq(_with_intercept(rows.X) * root[:, None], rows.y * root)[0][None])
+
+
+def _kmeans(loss: Any, rows: Summary, seed: int) -> Centres:
+    from sklearn import cluster
+
+    fitted = cluster.KMeans(min(loss.k, len(rows.X)), n_init=KMEANS_STARTS, tol=0, random_state=seed)
+    with warnings.catch_warnings(action="ignore"):  # It warns when repeated rows leave fewer points than centres.
+        return Centres(fitted.fit(rows.X, sample_weight=rows.weights).cluster_centers_)
+
+
+def _components(loss: Any, rows: Summary, seed: int) -> Subspace:
+    directions = np.linalg.eigh((rows.X.T * rows.weights) @ rows.X).eigenvectors[:, ::-1]
+    return Subspace(directions[:, : min(MAX_COMPONENTS, len(directions) // 2)])
+
+
+FITS: dict[type, Callable[[Any, Summary, int], Model]] = {
+    Logistic: _logistic,
+    Sigmoid: _sigmoid,
+    Hinge: _hinge,
+    LeastSquares: _least_squares,
+    KMeans: _kmeans,
+    Covariance: _components,
+}
+
+
+@dataclass(frozen=True)
+class Exact:
+    """Minimises the loss itself. It knows no model for a user's own loss, whose runs then lack training metrics."""
+
+    def fit(self, loss: Loss, rows: Summary, seed: int) -> Model | None:
+        fit = FITS.get(type(loss))
+        return fit(loss, rows, seed) if fit else None

@@ -1,0 +1,74 @@
+"""The outcome of training on a coreset, against training on all rows."""
+
+import time
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from halver.harness.problem import Problem
+from halver.harness.protocols import Metrics, Scorer, Summary
+from halver.harness.training.density import density_scorer
+from halver.harness.training.models import Model
+from halver.solvers import Kernel, Loss
+
+REFERENCE_SEED = 0
+
+
+@runtime_checkable
+class Trainer(Protocol):
+    """Returns None for a loss that has no model. An attribute `reference` may name another trainer for all rows."""
+
+    def fit(self, loss: Loss, rows: Summary, seed: int) -> Model | None: ...
+
+
+def reference_model(problem: Problem, trainer: Trainer) -> Model | None:
+    """The model from all training rows, fitted once for all the runs that need it."""
+    return problem.once(
+        ("model", repr(trainer)), lambda: trainer.fit(problem.loss, problem.everything(), REFERENCE_SEED)
+    )
+
+
+@dataclass(frozen=True)
+class Training:
+    """A trainer as a measure. `excess_loss` is (objective on all training rows) / (the reference's) - 1."""
+
+    trainer: Trainer
+
+    def prepare(self, problem: Problem) -> Scorer:
+        if isinstance(problem.loss, Kernel):
+            return density_scorer(problem, problem.loss)
+        reference = reference_model(problem, getattr(self.trainer, "reference", self.trainer))
+        if reference is None:
+            return lambda summary, seed: {}
+        best = reference.losses(problem.X, problem.y)
+        optimum = best.sum() + reference.penalty
+        full = {f"full_{name}": value for name, value in _held_out(problem, reference).items()}
+        classes = len(np.unique(np.asarray(problem.y))) if problem.loss.target == "class" else 0
+
+        def score(summary: Summary, seed: int) -> Metrics:
+            if classes and len(np.unique(np.asarray(summary.y))) < classes:
+                return {"excess_loss": np.inf}  # With a free intercept, a missing class is given no chance at all.
+            start = time.perf_counter()
+            model = self.trainer.fit(problem.loss, summary, seed)
+            seconds = time.perf_counter() - start
+            assert model is not None
+            # Subtracting row by row keeps digits that the difference of two totals would lose.
+            excess = np.sum(model.losses(problem.X, problem.y) - best) + model.penalty - reference.penalty
+            metrics = {
+                "excess_loss": excess / optimum if optimum > 0 else None,
+                "model_distance": model.distance(reference),
+                "train_seconds": seconds,
+            }
+            known = {name: value for name, value in metrics.items() if value is not None}
+            return known | _held_out(problem, model) | full
+
+        return score
+
+
+def _held_out(problem: Problem, model: Model) -> dict[str, float]:
+    if not len(problem.X_test):
+        return {}
+    predicted = model.classify(problem.X_test)
+    accuracy = {} if predicted is None else {"test_accuracy": np.mean(predicted == problem.y_test)}
+    return {"test_loss": model.losses(problem.X_test, problem.y_test).mean(), **accuracy}

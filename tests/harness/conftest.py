@@ -1,0 +1,118 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from halver.harness.store import read_table
+from halver.harness.tracking import connect
+
+PLUGIN = """
+import ctypes, os, time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from halver.harness.protocols import Skip, Summary, Table
+
+
+@dataclass
+class Saved:
+    def load(self):
+        X = np.load("rows.npy")
+        return Table(X, label=X[:, 0] + X[:, 1] ** 2 > 1)
+
+
+@dataclass
+class Moody:
+    mood: str
+
+    def build(self, task):
+        print("a solver may print")
+        if self.mood == "raises":
+            raise RuntimeError("no luck")
+        if self.mood == "hangs":
+            ctypes.PyDLL(None).sleep(600)  # In native code that holds the interpreter's lock.
+        if self.mood == "dies":
+            os._exit(3)
+        if self.mood == "skips":
+            raise Skip("not today")
+        if self.mood == "waits":
+            while Path("gate").exists():
+                Path("waiting").touch()
+                time.sleep(0.01)
+        rows = np.random.default_rng(None if self.mood == "fickle" else task.seed).permutation(len(task.X))[: task.size]
+        if self.mood == "invents":
+            return Summary(task.X[rows] / 2, None, np.full(task.size, len(task.X) / task.size))
+        return task.select(rows)
+
+
+def no_figures(table, folder):
+    pass
+"""
+CONF = {
+    "solver/moody": "_target_: lab.Moody\nmood: calm",
+    "dataset/saved": "_target_: lab.Saved",
+    "experiment/trial": """# @package _global_
+figures: lab.no_figures
+runner: {workers: 1}
+grid: {dataset: saved, loss: covariance, solver: moody, size: [8, 16], seed: [0, 1]}
+""",
+}
+
+
+class Lab:
+    """A researcher's folder, with a data set, a solver and an experiment of their own."""
+
+    def __init__(self, folder: Path):
+        self.folder = folder
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-m", "halver.harness.cli", *arguments]
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, cwd=self.folder, **output, **options)
+
+    def halver(self, *arguments, status=0, **options):
+        process = self.start(*arguments, **options)
+        output = process.communicate()[0]
+        assert process.returncode == status, output
+        return output
+
+    def sweep(self, *overrides, **options):
+        return self.halver("sweep", "experiment=trial", *overrides, **options)
+
+    def table(self, name="trial"):
+        """The run table without its timings."""
+        table = read_table(self.folder / "results" / name)
+        return table.drop(columns=table.filter(like="seconds").columns)
+
+    def logged(self, name="trial"):
+        client = connect(self.folder / "results")
+        return client.search_runs([client.get_experiment_by_name(name).experiment_id])
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Creating MLflow's schema takes seconds, so the tests copy one."""
+    folder = tmp_path_factory.mktemp("mlflow")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        patch.chdir(folder)
+        connect(folder).search_experiments()
+    return folder / "mlflow.db"
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch, empty_database):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    (tmp_path / "lab.py").write_text(PLUGIN)
+    for name, text in CONF.items():
+        (tmp_path / "conf" / name).parent.mkdir(parents=True)
+        (tmp_path / "conf" / f"{name}.yaml").write_text(text)
+    np.save(tmp_path / "rows.npy", np.random.default_rng(0).normal(size=(200, 3)))
+    (tmp_path / "results").mkdir()
+    shutil.copy(empty_database, tmp_path / "results")
+    return Lab(tmp_path)

@@ -1,0 +1,61 @@
+import pandas as pd
+import pytest
+
+from halver.harness.config.run import ConfigError
+from halver.harness.figures.standard import draw
+from halver.harness.standings import standings
+from halver.harness.store import FORMAT, Store, read_table
+from halver.harness.table import settings
+
+SETTING = {"loss": "logistic", "queries": "default", "trainer": "exact", "rows": None, "test_share": 0.2, "scale": True}
+
+
+@pytest.fixture
+def rows():
+    return [
+        {"part": "main", "dataset": dataset, "solver": solver, "size": size, "seed": seed, **SETTING}
+        | {
+            "status": "ok",
+            "reason": "",
+            "max_discrepancy": error / size,
+            "build_seconds": size / 1000,
+            "excess_loss": 0,
+        }
+        | {"threads": 1, "solver_seed": 0, "coreset": "012", "key": "1e5", "format": FORMAT}
+        for dataset in ("NA", r"=$\cost$")
+        for solver, error in (("uniform", 8), ("mine", 1), ("theirs", 2))
+        for size in (10, 100)
+        for seed in (0, 1)
+    ]
+
+
+def stored(rows, folder):
+    Store(folder).write_table(rows)
+    return read_table(folder)
+
+
+def test_the_winner_and_its_leads(rows, tmp_path):
+    rows[0] |= {"status": "failed", "reason": "no luck", "max_discrepancy": None}
+    report = standings(stored(rows, tmp_path))
+    assert "logistic max discrepancy mine 4/4 2x 8x" in " ".join(report.split())
+    assert "1 failed (uniform): no luck" in report
+
+
+def test_users_text_stays_text_in_the_table_and_in_figures(rows, tmp_path):
+    table = stored(rows, tmp_path)
+    assert list(table["dataset"].unique()) == ["NA", r"'=$\cost$"]
+    assert set(table["key"]) == {"1e5"}
+    draw(table, tmp_path)
+    views = ("max_discrepancy", "excess_loss", "time")
+    expected = {f"{view}_logistic.{kind}" for view in views for kind in ("pdf", "png")}
+    assert {path.name for path in (tmp_path / "figures").iterdir()} == expected
+
+
+def test_runs_in_different_settings_never_share_a_panel(rows):
+    table = pd.DataFrame([*rows, rows[0] | {"rows": 500}])
+    assert set(settings(table)) == {"NA\nrows=all", "NA\nrows=500", r"=$\cost$"}
+
+
+def test_a_table_of_another_format_is_refused(rows, tmp_path):
+    with pytest.raises(ConfigError, match="not a run table of format"):
+        stored([rows[0] | {"format": FORMAT + 1}], tmp_path)

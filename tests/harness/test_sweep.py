@@ -1,0 +1,117 @@
+"""Whole sweeps, run as a user runs them."""
+
+import json
+import os
+import signal
+import socket
+import time
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+from halver.harness.tracking import connect
+
+
+def test_reruns_skip_finished_runs_and_recompute_stale_ones(lab):
+    assert "4 runs, 4 to compute" in lab.sweep()
+    first = lab.table()
+    logged = {run.data.tags["key"]: run for run in lab.logged()}
+    for row in first.itertuples():
+        run = logged[row.key]
+        assert run.data.metrics["max_discrepancy"] == pytest.approx(row.max_discrepancy)
+        assert (run.data.params["solver"], run.data.params["size"]) == ("moody", str(row.size))
+        assert json.loads(run.data.tags["config.solver"])["config"] == {"_target_": "lab.Moody", "mood": "calm"}
+        assert json.loads(run.data.tags["environment"])["numpy"] == np.__version__
+        assert np.load(lab.folder / f"results/trial/coresets/{row.key}.npz")["weights"].sum() == pytest.approx(160)
+
+    assert "6 runs, 2 to compute" in lab.sweep("seed=2,1,0", "size=16,8")
+    assert_frame_equal(lab.table().query("seed < 2")[::-1].reset_index(drop=True), first)
+    assert len(lab.logged()) == 6
+
+    with (lab.folder / "lab.py").open("a") as plugin:
+        plugin.write("# An edit.\n")
+    assert "4 runs, 4 to compute" in lab.sweep()
+    np.save(lab.folder / "rows.npy", np.load(lab.folder / "rows.npy")[1:])
+    assert "4 runs, 4 to compute" in lab.sweep()
+    current = [run.data.tags["key"] for run in lab.logged() if run.data.tags["stale"] == "false"]
+    assert len(lab.logged()) == 14
+    assert len(current) == 6
+    assert set(lab.table()["key"]) < set(current)
+
+
+def test_bad_runs_are_recorded_and_the_others_go_on(lab):
+    moods = "solver.mood=raises,hangs,dies,skips,invents,calm"
+    output = lab.sweep(moods, "size=8", "seed=0", "time_limit=3", "loss=covariance,least_squares", status=1)
+    table = lab.table().query("loss == 'covariance'")
+    assert list(table["status"]) == ["failed", "timeout", "crashed", "skipped", "ok", "ok"]
+    for reason, words in zip(table["reason"], ["RuntimeError: no luck", "3 s", "status 3", "not today"], strict=False):
+        assert words in reason
+    assert "no luck" in output
+    assert set(lab.table().query("loss == 'least_squares'")["reason"]) == {
+        "least_squares needs a numeric target, which saved lacks"
+    }
+
+    assert "2 runs, 1 to compute" in lab.sweep("solver.mood=raises,calm", "size=8", "seed=0", status=1)
+    assert [run.info.status for run in lab.logged()].count("FAILED") == 3
+
+
+def test_stopped_sweeps_finish_with_the_table_of_an_unbroken_one(lab):
+    grid = ["solver.mood=calm,waits"]
+    (lab.folder / "gate").touch()
+    for stop, status in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)):
+        process = lab.start("sweep", "experiment=trial", *grid)
+        while not (lab.folder / "waiting").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(stop)
+        output = process.communicate()[0]  # It returns only once the worker has let go of the pipe too.
+        assert process.returncode == status
+        assert "Traceback" not in output
+        (lab.folder / "waiting").unlink()
+    (lab.folder / "gate").unlink()
+
+    client, done = connect(lab.folder / "results"), lab.logged()[0]
+    client.update_run(done.info.run_id, status="RUNNING")  # As a kill in the middle of logging leaves it.
+    assert "8 runs, 4 to compute" in lab.sweep(*grid)
+    lab.sweep(*grid, "name=unbroken", "runner.workers=2")
+    assert_frame_equal(lab.table(), lab.table("unbroken"))
+    assert [run.info.status for run in lab.logged()] == ["FINISHED"] * 8
+
+
+def test_sweeps_that_share_a_new_folder_do_each_run_once(lab):
+    (lab.folder / "results/mlflow.db").unlink()
+    processes = [lab.start("sweep", "experiment=trial", f"name={name}") for name in ("trial", "trial", "other")]
+    outputs = [process.communicate()[0] for process in processes]
+    assert [process.returncode for process in processes] == [0, 0, 0], outputs
+    assert sum("0 to compute" in output for output in outputs) == 1
+    assert_frame_equal(lab.table(), lab.table("other"))
+    assert len(lab.logged()) == len(lab.logged("other")) == 4
+
+
+def test_an_unreachable_tracking_server_loses_nothing(lab):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))  # Ours, and never listening.
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        output = lab.sweep(env=os.environ | {"MLFLOW_TRACKING_URI": address, "NO_PROXY": "127.0.0.1"})
+    assert "MLflow is unavailable" in output
+    assert list(lab.table()["status"]) == ["ok"] * 4
+    assert "0 to compute" in lab.sweep()
+    assert len(lab.logged()) == 4
+
+
+def test_dask_gives_the_local_results_even_for_a_run_that_kills_its_worker(lab):
+    pytest.importorskip("distributed")
+    grid = ["solver=[hybrid,{name:moody,mood:dies}]", "size=16"]
+    lab.sweep(*grid, status=1)
+    lab.sweep(*grid, "name=cluster", "runner=dask", "runner.workers=2", status=1)
+    assert list(lab.table()["status"]) == ["ok", "ok", "crashed", "crashed"]
+    assert_frame_equal(lab.table(), lab.table("cluster"))
+
+
+def test_rerun_says_whether_the_coreset_is_identical(lab):
+    lab.sweep("solver.mood=calm,fickle", "size=16", "seed=0")
+    ids = {run.data.params["solver.mood"]: run.info.run_id for run in lab.logged()}
+    assert "coreset: identical" in lab.halver("rerun", ids["calm"])
+    assert "coreset: different" in lab.halver("rerun", ids["fickle"], status=1)
+    assert len(lab.logged()) == 2
