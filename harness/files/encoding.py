@@ -117,7 +117,7 @@ def _features(layout: Layout, values: dict[str, np.ndarray], rows: int) -> np.nd
         else:
             transposed[start] = values[name]
         start += span
-    return transposed.T if layout.scale is None else (transposed.T - layout.center) / layout.scale
+    return transposed.T if layout.center is None else (transposed.T - layout.center) / layout.scale
 
 
 def _target(layout: Layout, values: np.ndarray) -> np.ndarray:

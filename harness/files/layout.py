@@ -67,6 +67,11 @@ class Layout:
         return [len(self.levels[name]) if name in self.levels else 1 for name in self.features]
 
     @property
+    def class_count(self) -> int:
+        """How many class codes the target is given as."""
+        return 2 if self.positive is not None else len(self.classes or ())
+
+    @property
     def used(self) -> list[str]:
         return [name for name in (*self.features, self.target, self.weights) if name is not None]
 
@@ -102,9 +107,9 @@ def plan(
         parts += [Part(number, part, notation) for number, part in enumerate(source.split(), len(parts))]
 
     counted = {name: kinds[name] for name in wanted if kinds[name] == "text"}
-    name = columns.target
-    if name is not None and (target == "class" or columns.positive is not None or kinds[name] == "text"):
-        counted[name] = kinds[name]
+    label = columns.target
+    if label is not None and (target == "class" or columns.positive is not None or kinds[label] == "text"):
+        counted[label] = kinds[label]
     found = _all_levels(parts, counted, columns, mapper)
     for name in wanted:
         if kinds[name] not in ("numbers", "text"):

@@ -1,0 +1,125 @@
+"""`halver compress`: its options. The work is imported only once they are known to be good."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from halver.harness.files.columns import MAX_LEVELS
+
+LOSSES = {
+    "logistic": ("Logistic", "l2"),
+    "sigmoid": ("Sigmoid", "l2"),
+    "hinge": ("Hinge", "l2"),
+    "least-squares": ("LeastSquares", None),
+    "covariance": ("Covariance", None),
+    "kmeans": ("KMeans", "k"),
+    "gaussian-kernel": ("GaussianKernel", "bandwidth"),
+    "laplace-kernel": ("LaplaceKernel", "bandwidth"),
+}
+"""Name -> its class in `halver.solvers`, and the option that sets its parameter."""
+
+BAD_INPUT = 2
+
+
+def main(argv: list[str]) -> int:
+    """Compress the files that `argv` names, and return the exit status."""
+    parser = _parser()
+    options = parser.parse_intermixed_args(argv)
+    for parameter in ("l2", "k", "bandwidth"):
+        if getattr(options, parameter) is not None and parameter != LOSSES[options.loss][1]:
+            parser.error(f"--{parameter} does not apply to --loss {options.loss}")
+    if options.loss == "kmeans" and options.k is None:
+        parser.error("--loss kmeans needs the number of centres, --k")
+
+    from halver.harness.files.frontend import run
+
+    try:
+        run(options, *LOSSES[options.loss])
+    except (ValueError, OSError) as error:
+        print(f"halver compress: {error}", file=sys.stderr)
+        return BAD_INPUT
+    return 0
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return integer
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="halver compress",
+        usage="%(prog)s FILE... --loss LOSS [--target COLUMN] --size ROWS -o OUT [options]",
+        description="Choose a few weighted rows that stand in for a whole table, and write them as they were.",
+        epilog="A COLUMN is a name, 'first' or 'last'. A file with no header has the columns column1, column2 and so "
+        "on. COLUMNS are parted by commas.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add(
+        "files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV (also gzipped), Parquet, NPY; - is standard input"
+    )
+    add("-o", "--output", required=True, type=Path, metavar="OUT", help=".csv, .tsv, .csv.gz, .tsv.gz, .parquet, or -")
+    add("--size", required=True, type=_at_least(1), metavar="ROWS", help="how many rows to keep")
+
+    add = parser.add_argument_group("what the rows must preserve").add_argument
+    add(
+        "--loss",
+        required=True,
+        type=lambda name: name.replace("_", "-"),
+        choices=LOSSES,
+        metavar="LOSS",
+        help=", ".join(LOSSES),
+    )
+    add("--l2", type=float, help="penalty of logistic, sigmoid and hinge, as scikit-learn's 1/C (default: 1)")
+    add("--k", type=_at_least(1), help="number of k-means centres")
+    add("--bandwidth", type=float, help="of a kernel (default: by the median distance between rows)")
+    add("--standardize", action="store_true", help="for models that will be given numeric columns of unit variance")
+
+    add = parser.add_argument_group("columns").add_argument
+    many: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMNS"}
+    add("--target", metavar="COLUMN", help="what the model predicts")
+    add("--positive", metavar="CLASS", help="tell this class from all the others, not each class from each")
+    add("--features", **many, help="use only these (default: all that are usable)")
+    add("--ignore", **many, help="carry these along without using them")
+    add("--text", **many, help="one-hot encode these whatever they hold, empty cells too")
+    add("--weights", metavar="COLUMN", help="the input rows' own weights")
+    add("--weight-name", default="weight", metavar="NAME", help="of the new column (default: %(default)s)")
+    add(
+        "--max-levels",
+        type=_at_least(2),
+        default=MAX_LEVELS,
+        metavar="N",
+        help="text with more is not used (default: %(default)s)",
+    )
+    add("--drop-missing", action="store_true", help="drop and count rows with missing values (default: refuse them)")
+
+    add = parser.add_argument_group("form of a text file (found from the file unless given)").add_argument
+    add("--delimiter", type=lambda text: "\t" if text in ("tab", "\\t") else text, metavar="CHARACTER", help="or 'tab'")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row names the columns")
+    add("--skip", type=_at_least(0), metavar="LINES", help="lines above the table")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    add("--encoding", default="utf-8", help="never guessed (default: %(default)s)")
+
+    add = parser.add_argument_group("solver").add_argument
+    add(
+        "--method",
+        choices=["hybrid", "discrepancy", "sensitivity", "uniform"],
+        default="hybrid",
+        help="discrepancy gives equal weights (default: %(default)s)",
+    )
+    add(
+        "--effort",
+        choices=["low", "normal", "high"],
+        default="normal",
+        help="time against error (default: %(default)s)",
+    )
+    add("--seed", type=_at_least(0), default=0, help="the same seed gives the same rows (default: %(default)s)")
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see the files at the same paths")
+    return parser
