@@ -1,0 +1,49 @@
+"""`halver bench`: run benchmarks by name, and write their tables and figures."""
+
+import argparse
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+BENCHMARKS = {
+    "frontier": "error against time for the Gaussian kernel, beside the peers",
+    "targets": "speed and error as ratios to goodpoints, DataSketches and scikit-learn, on two threads and on one",
+    "grid": "time and extra memory of every loss, method and operation, across n, d and size",
+    "startup": "first compilation, whole-process start-up, and a sweep's overhead for each run",
+    "parquet": "2 and 20 million rows through `halver compress`, in one process and on two Dask workers",
+    "limits": "the hot loops against this machine's arithmetic and memory bandwidth",
+}
+"""Each name is a module here with `run(report: Report) -> None`."""
+
+
+def main(argv: list[str]) -> int:
+    """The exit status is 1 if a benchmark could not run; the others still do."""
+    parser = argparse.ArgumentParser(
+        prog="halver bench",
+        description="Time halver on an otherwise idle machine.",
+        epilog="benchmarks:\n" + "\n".join(f"  {name:10}{what}" for name, what in BENCHMARKS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="benchmarks to run (default: all)")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, which show only that a benchmark runs")
+    parser.add_argument("--out", type=Path, metavar="FOLDER", help="default: results/bench, or results/bench-quick")
+    options = parser.parse_args(argv)
+    for name in set(options.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
+
+    from halver.harness.bench.report import Report
+
+    report = Report(options.out or Path("results", "bench-quick" if options.quick else "bench"), quick=options.quick)
+    status = 0
+    for name in options.names or BENCHMARKS:
+        print(f"{name}: {BENCHMARKS[name]}", flush=True)
+        start = time.perf_counter()
+        try:
+            import_module(f"halver.harness.bench.{name}").run(report)
+        except (ValueError, OSError) as error:
+            print(f"halver bench: {name} could not run: {error}", file=sys.stderr)
+            status = 1
+        print(f"{name} took {time.perf_counter() - start:.0f} s\n", flush=True)
+    print(f"Tables and figures: {report.folder}")
+    return status

@@ -1,0 +1,170 @@
+"""halver against each peer on the peer's own ground, as ratios within one run. Above 1, halver wins."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from halver.harness.bench.report import Report
+from halver.harness.bench.timing import on_threads, timed
+from halver.harness.bench.workloads import exact_fit, logistic_objective
+from halver.harness.data.packaged import Diamonds, Flights, Randhie, Shuttle
+from halver.harness.data.split import split
+from halver.harness.methods import Offline
+from halver.harness.peers.density import DensitySketch
+from halver.harness.peers.thinning import CompressPlusPlus
+from halver.harness.protocols import Skip, Solver, Task
+from halver.solvers import Adversary, GaussianKernel, Logistic, Sketch, compress, median_bandwidth
+
+THREADS = (2, 1)
+TABLES = {"flights": Flights(), "diamonds": Diamonds(), "shuttle": Shuttle(), "randhie": Randhie()}
+STREAM_BATCH = 10_000
+PENALTIES = np.geomspace(1e4, 1e-2, 30)
+"""From strong to weak, the order in which warm starts help most."""
+
+METHOD = """Time ratios are the peer's time over halver's, and error ratios the peer's MMD over halver's: medians over
+{seeds} seeds, then geometric means over the real tables, which are standardised and use the median bandwidth.
+goodpoints gets n = a power of 4 and size = sqrt(n). goodpoints and DataSketches use one thread, so each is timed once
+for both columns. The sketches are compared on all the rows that they hold at the end, and halver holds no more than
+DataSketches; it takes batches of {batch:,} rows. scikit-learn has its default solver and tolerance. Excess loss is that
+of scikit-learn's fit to the coreset, relative to the exact optimum on all rows; for the search, the worst at its first,
+middle and last penalties."""
+
+Row = dict[str, Any]
+
+
+def run(report: Report) -> None:
+    seeds = range(1 if report.quick else 3)
+    rows: list[Row] = []
+    for comparison in (_thinning, _stream, _logistic):
+        try:
+            rows += comparison(seeds, report.quick)
+        except Skip as reason:
+            print(f"skipped a comparison: {reason}")
+    table = pd.DataFrame(rows)
+    method = METHOD.format(seeds=len(seeds), batch=STREAM_BATCH)
+    details = table.drop(columns=["against", "target"])
+    report.table("targets", table, method, ("Summary", _summary(table)), ("Each table", details))
+
+
+def _row(
+    work: str, against: str, target: str, data: str, theirs: float, ours: dict[int, float], **errors: float
+) -> Row:
+    row = {"work": work, "against": against, "target": target, "data": data, "peer seconds": theirs}
+    row |= {f"seconds, threads = {count}": seconds for count, seconds in ours.items()}
+    row |= {f"time ratio, threads = {count}": theirs / seconds for count, seconds in ours.items()}
+    return row | {name.replace("_", " "): value for name, value in errors.items()}
+
+
+def _summary(table: pd.DataFrame) -> pd.DataFrame:
+    figures = [name for name in table if "ratio" in name or name == "excess loss"]
+    groups = table.groupby(["work", "against", "target"], sort=False)[figures]
+    return groups.agg(lambda values: values.prod(skipna=False) ** (1 / len(values))).reset_index()
+
+
+def _on_each(call: Callable[[], object]) -> dict[int, float]:
+    seconds = {}
+    for count in THREADS:
+        with on_threads(count):
+            seconds[count] = timed(call, within=3).seconds
+    return seconds
+
+
+@cache
+def _kernel_problem(name: str, most: int) -> tuple[np.ndarray, GaussianKernel, Callable[[Any], float]]:
+    """A table cut to a power of 4, its kernel, and the exact MMD of any summary."""
+    X = split(TABLES[name].load(), rows=most, test_share=0, scale=True).train.X  # type: ignore[attr-defined]
+    X = X[: 4 ** ((len(X).bit_length() - 1) // 2)]
+    loss = GaussianKernel(bandwidth=median_bandwidth(X))
+    adversary = Adversary(X, None, loss=loss)
+    return X, loss, lambda summary: float(adversary(summary).upper_bound or 0)
+
+
+def _peer(solver: Solver, tasks: list[Task], mmd: Callable[[Any], float]) -> tuple[float, float, int]:
+    """Median seconds and MMD over the seeds, and the fewest rows kept."""
+    timings = [timed(partial(solver.build, task), runs=1) for task in tasks]
+    kept = min(len(timing.result.weights) for timing in timings)
+    return median(timing.seconds for timing in timings), median(mmd(timing.result) for timing in timings), kept
+
+
+def _thinning(seeds: range, quick: bool) -> Iterator[Row]:
+    for g, effort, target in ((4, "normal", "50x faster, 1.2x lower MMD"), (0, "low", "3x faster, 1.3x lower MMD")):
+        for name in list(TABLES)[-1:] if quick else TABLES:
+            X, loss, mmd = _kernel_problem(name, 4**5 if quick else 4**8)
+            tasks = [Task(X, None, loss, None, int(len(X) ** 0.5), seed) for seed in seeds]
+            seconds, error, _ = _peer(CompressPlusPlus(g=g), tasks, mmd)
+            solver = Offline(method="discrepancy", effort=effort)
+            ours = median(mmd(solver.build(task)) for task in tasks)
+            work, data = f"Gaussian kernel, equal weights, effort {effort}", f"{name}, {len(X):,} rows"
+            times = _on_each(partial(solver.build, tasks[0]))
+            yield _row(work, f"goodpoints g={g}", target, data, seconds, times, error=ours, error_ratio=error / ours)
+
+
+def _sketched(X: np.ndarray, loss: GaussianKernel, size: int, seed: int) -> Sketch:
+    sketch = Sketch(size=size, loss=loss, seed=seed)
+    for start in range(0, len(X), STREAM_BATCH):
+        sketch.update(X[start : start + STREAM_BATCH])
+    return sketch
+
+
+def _stream(seeds: range, quick: bool) -> Iterator[Row]:
+    for name in list(TABLES)[-1:] if quick else TABLES:
+        X, loss, mmd = _kernel_problem(name, 4**5 if quick else 4**8)
+        tasks = [Task(X, None, loss, None, 256 if quick else 512, seed) for seed in seeds]
+        seconds, error, room = _peer(DensitySketch(), tasks, mmd)
+        size = next(size for size in range(room, 0, -1) if _sketched(X, loss, size, 0).rows_held <= room or size == 1)
+        ours = median(mmd(_sketched(X, loss, size, seed).held()) for seed in seeds)
+        times = _on_each(partial(_sketched, X, loss, size, 0))
+        target, data = "100x the rows a second, 2x lower error", f"{name}, {len(X):,} rows, {room} held"
+        yield _row(
+            "Kernel sketch of a stream",
+            "DataSketches",
+            target,
+            data,
+            seconds,
+            times,
+            error=ours,
+            error_ratio=error / ours,
+        )
+
+
+def _path(X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, penalties: Any) -> list[np.ndarray]:
+    """scikit-learn's model (w, b) for each penalty, each fit starting from the last."""
+    model, fitted = LogisticRegression(warm_start=True), []
+    with warnings.catch_warnings(action="ignore"):
+        for l2 in penalties:
+            model.set_params(C=1 / l2).fit(X, y, sample_weight=weights)
+            fitted.append(np.append(model.coef_, model.intercept_))
+    return fitted
+
+
+def _logistic(seeds: range, quick: bool) -> Iterator[Row]:
+    n, d, size = (5000, 5, 100) if quick else (10**6, 20, 1000)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, d)) @ (np.eye(d) + 0.3 * rng.normal(size=(d, d)))
+    y = (rng.logistic(size=n) < X @ rng.normal(size=d) * 0.3).astype(int)
+
+    def shortcut(penalties: Any) -> list[np.ndarray]:
+        core = compress(X, y, size=size, loss=Logistic())
+        return _path(core.X, np.asarray(core.y), core.weights, penalties)
+
+    for work, against, target, penalties in (
+        ("Compress, then fit", "one scikit-learn fit", "2x faster, excess loss under 1e-4", [1.0]),
+        ("Compress, then search 30 penalties", "that search, warm-started", "10x faster", PENALTIES),
+    ):
+        objective = partial(logistic_objective, X, y)
+        fitted = shortcut(penalties)
+        checked = [(penalties[step], fitted[step]) for step in {0, len(fitted) // 2, len(fitted) - 1}]
+        excess = max(
+            objective(q, l2=l2) / objective(exact_fit(X, y, np.ones(n), l2=l2), l2=l2) - 1 for l2, q in checked
+        )
+        theirs, ours = _on_each(partial(_path, X, y, None, penalties)), _on_each(partial(shortcut, penalties))
+        row = _row(
+            work, against, target, f"{n:,} x {d} logistic, to {size:,}", theirs[THREADS[0]], ours, excess_loss=excess
+        )
+        yield row | {f"time ratio, threads = {count}": theirs[count] / ours[count] for count in THREADS}
