@@ -17,6 +17,7 @@ from halver.harness.files.delimited import Delimited
 from halver.harness.files.dialect import Format
 from halver.harness.files.job import Job, Outcome, compress_files
 from halver.harness.files.layout import Layout, listed, plan
+from halver.harness.files.probe import QUERIES
 from halver.harness.files.runners import connect
 from halver.harness.files.sources import Source, open_source
 
@@ -41,7 +42,7 @@ def run(options: Namespace, loss_class: str, parameter: str | None) -> None:
         outcome = compress_files(layout, job, runner, standardize=options.standardize)
     output.write(options.output, outcome.rows, outcome.weights, layout, weight_name=options.weight_name)
     stream: Any = sys.stderr if options.output == output.STANDARD_OUTPUT else sys.stdout
-    report = "\n".join([*_notes(layout, outcome, sources), _closing_line(outcome)])
+    report = "\n".join([*_notes(layout, outcome, sources), *_closing_lines(outcome)])
     print(report.encode(stream.encoding or "utf-8", "backslashreplace").decode(stream.encoding or "utf-8"), file=stream)
 
 
@@ -116,9 +117,15 @@ def _notes(layout: Layout, outcome: Outcome, sources: Sequence[Source]) -> Itera
         yield f"Rows dropped for missing values: {outcome.dropped:,}."
 
 
-def _closing_line(outcome: Outcome) -> str:
-    return (
+def _closing_lines(outcome: Outcome) -> Iterator[str]:
+    ours, uniform = outcome.score, outcome.uniform
+    if ours.fitted is not None:
+        yield (
+            f"A model fitted to the output has a mean loss of {ours.fitted:.6g} on all rows, "
+            f"against {uniform.fitted:.6g} if fitted to a uniform sample."
+        )
+    yield (
         f"{outcome.rows_used + outcome.dropped:,} rows in, {len(outcome.weights):,} out. "
-        f"Error {outcome.error:.3g}, against {outcome.uniform_error:.3g} for a uniform sample "
-        f"(the largest error in mean loss at {outcome.queries} test queries, over all {outcome.rows_used:,} rows used)."
+        f"Error {ours.error:.3g}, against {uniform.error:.3g} for a uniform sample "
+        f"(the largest error in mean loss at {QUERIES} test queries, over all {outcome.rows_used:,} rows used)."
     )

@@ -13,7 +13,7 @@ from halver.harness.files.arrays import to_arrow
 from halver.harness.files.encoding import CHANGED, Arrays, batches, encode
 from halver.harness.files.layout import Layout, Part
 from halver.harness.files.pilot import Pilot, lacks_bandwidth, part_seed, with_bandwidth
-from halver.harness.files.probe import Probe
+from halver.harness.files.probe import Probe, Score
 from halver.harness.files.runners import Cluster, Local
 from halver.solvers import Coreset, Loss, Sketch, compress
 
@@ -40,9 +40,8 @@ class Outcome:
     loss: Loss
     rows_used: int
     dropped: int
-    queries: int
-    error: float
-    uniform_error: float
+    score: Score
+    uniform: Score
 
 
 @dataclass(frozen=True)
@@ -91,13 +90,14 @@ def compress_files(layout: Layout, job: Job, runner: Local | Cluster, *, standar
     else:
         with runner.watching(layout.parts, doing="compressing") as parts:
             choice = _choose_here(layout, job, parts)
-    probe = Probe.drawn(job.loss, choice.reference, classes=layout.class_count, seed=job.seed)
+    cores = [choice.core, choice.uniform]
+    probe = Probe.drawn(job.loss, choice.reference, cores, classes=layout.class_count, seed=job.seed)
     order = np.argsort(choice.core.indices)
     fetch = partial(
         _fetch, layout, probe, np.cumsum([0, *choice.counts]), choice.core.indices[order], choice.core.X[order]
     )
     fetched = runner.map(fetch, layout.parts, doing="measuring")
-    sums = np.sum([part.sums for part in fetched], axis=0)
+    score, uniform = probe.scores(np.sum([part.sums for part in fetched], axis=0), cores)
     tables = [pa.Table.from_batches([block]) for part in fetched for block in part.rows]
     return Outcome(
         rows=pa.concat_tables(tables, promote_options="permissive"),
@@ -105,9 +105,8 @@ def compress_files(layout: Layout, job: Job, runner: Local | Cluster, *, standar
         loss=job.loss,
         rows_used=sum(choice.counts),
         dropped=sum(part.dropped for part in fetched),
-        queries=len(probe.queries),
-        error=probe.error(sums, choice.core),
-        uniform_error=probe.error(sums, choice.uniform),
+        score=score,
+        uniform=uniform,
     )
 
 

@@ -1,11 +1,15 @@
-"""The error of a coreset at test queries, whose sums over a file of any length take one pass."""
+"""How good coresets are, by sums of losses at a few queries, which one pass over a file of any length makes exact."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from halver.harness.files.encoding import Arrays
-from halver.solvers import Coreset, Loss, checks
+from halver.solvers import Coreset, LinearClassifier, Loss, checks
+from halver.solvers.anchors import LEAST_PENALTY
+from halver.solvers.fitting import Objective
+from halver.solvers.linalg import with_intercept
 from halver.solvers.parallel import serial_blas
 from halver.solvers.rows import Rows
 
@@ -15,24 +19,37 @@ QUERIES = 32
 STREAM = 0x7E57
 """Keeps the test queries' random numbers apart from those that choose the rows."""
 
+RESTARTS = 3
+"""The solvers' fit stops after a few dozen steps, which is too few for many classes. A converged one stops at once."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """A coreset's largest error in mean loss at the test queries, and the mean loss on all rows of its own model."""
+
+    error: float
+    fitted: float | None
+
 
 @dataclass(frozen=True)
 class Probe:
-    """Queries from the loss's default set that played no part in choosing the rows."""
+    """Test queries that played no part in choosing the rows, then each coreset's own model if the loss has a target."""
 
     loss: Loss
     queries: np.ndarray
     classes: int
 
     @classmethod
-    def drawn(cls, loss: Loss, reference: Arrays, *, classes: int, seed: int) -> "Probe":
-        """Queries that are plausible for the reference rows, spread evenly over the regions of the default set."""
+    def drawn(cls, loss: Loss, reference: Arrays, cores: Sequence[Coreset], *, classes: int, seed: int) -> "Probe":
+        """The test queries are spread evenly over the regions of the reference rows' default query set."""
         rng = np.random.default_rng([seed, STREAM])
         with serial_blas():
             regions = loss.regions(_rows(loss, reference, classes), None, rng)
             samples = [rng.permutation(region.sample(QUERIES, rng)) for region in regions]
+            fitted = [] if loss.target == "none" else [_fit(loss, _rows(loss, _of(core), classes)) for core in cores]
         turns = np.concatenate([np.arange(len(sample)) for sample in samples])
-        return cls(loss, np.concatenate(samples)[np.argsort(turns, kind="stable")[:QUERIES]], classes)
+        chosen = np.resize(np.argsort(turns, kind="stable"), QUERIES)
+        return cls(loss, np.vstack([np.concatenate(samples)[chosen], *fitted]), classes)
 
     def sums(self, arrays: Arrays) -> np.ndarray:
         """The rows' weighted sum of losses at each query."""
@@ -44,10 +61,35 @@ class Probe:
                 lambda block: block.weights @ self.loss.features(block, self.queries), self.queries.size // X.shape[1]
             )
 
-    def error(self, sums: np.ndarray, core: Coreset) -> float:
-        """The largest gap between the full sums and the coreset's, over the total weight."""
-        return float(np.abs(sums - self.sums((core.X, core.y, core.weights))).max() / core.weights.sum())
+    def scores(self, sums: np.ndarray, cores: Sequence[Coreset]) -> list[Score]:
+        """The scores of the coresets that the probe was drawn for, given the sums over all rows."""
+        total = cores[0].weights.sum()
+        errors = [np.abs(sums - self.sums(_of(core)))[:QUERIES].max() / total for core in cores]
+        fitted = (sums[QUERIES:] / total).tolist() or [None] * len(cores)
+        return [Score(float(error), loss) for error, loss in zip(errors, fitted, strict=True)]
+
+
+def _of(core: Coreset) -> Arrays:
+    return core.X, core.y, core.weights
 
 
 def _rows(loss: Loss, arrays: Arrays, classes: int) -> Rows:
     return checks.as_rows(*checks.columns_of(*arrays, loss.target), loss.target, np.arange(classes))
+
+
+def _fit(loss: Loss, rows: Rows) -> np.ndarray:
+    """The classifier, or else the least-squares model, of exactly these rows. It is fitted on standardised columns."""
+    shares = rows.weights / rows.weights.sum()
+    center = shares @ rows.X
+    scale = np.append(np.where(np.ptp(rows.X, axis=0), np.sqrt(shares @ (rows.X - center) ** 2), 1), 1)
+    Z = with_intercept(rows.X, center) / scale
+    if isinstance(loss, LinearClassifier):
+        penalty = np.append(loss.l2 / rows.weights.sum() / scale[:-1] ** 2, 0) + LEAST_PENALTY
+        model = np.zeros((loss.outputs(rows.classes), len(scale)))
+        for _ in range(RESTARTS):
+            model = Objective(loss, Z, rows.y, shares).minimum(model, penalty).model
+    else:
+        model = np.linalg.lstsq(Z * np.sqrt(shares)[:, None], rows.y * np.sqrt(shares))[0][None]
+    model = model / scale
+    model[:, -1] -= model[:, :-1] @ center
+    return model.ravel()

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from halver.harness.files import command, encoding, job, output, sources
-from halver.harness.files.probe import Probe
+from halver.harness.files.probe import QUERIES, Probe
 from halver.solvers import KMeans, Logistic, compress
 
 LOGISTIC = "--loss logistic --target label --size 30"
@@ -134,10 +134,11 @@ def test_several_files_with_gaps_train_like_the_whole(long_table, monkeypatch, c
     models = [LogisticRegression(tol=1e-8).fit(f[features], f.label, sample_weight=f.weight) for f in (whole, out)]
     best, ours = (log_loss(whole.label, model.predict_proba(whole[features])) for model in models)
     assert ours < 1.001 * best
+    assert float(re.findall(r"mean loss of (\S+)", report)[0]) == pytest.approx(ours, rel=1e-4)
     sums = [
         f.weight @ Logistic().values(f[features].values, f.label.values * 1, probes[0].queries) for f in (whole, out)
     ]
-    assert errors(report)[0] == pytest.approx(np.abs(sums[0] - sums[1]).max() / 5400, rel=0.01)
+    assert errors(report)[0] == pytest.approx(np.abs(sums[0] - sums[1])[:QUERIES].max() / 5400, rel=0.01)
 
 
 def test_standardizing_matches_the_library_on_scaled_columns(long_table):
