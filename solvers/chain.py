@@ -9,13 +9,13 @@ from .arrays import Array
 from .compactors.base import Compactor
 from .compactors.discrepancy import Discrepancy
 from .compactors.sensitivity import Sensitivity, Uniform
-from .effort import Effort
+from .effort import EFFORTS, REWEIGHTING_EFFORTS, Effort
 from .problem import Pool, Problem
 from .residual import true_total
 from .reweight import reweighted
 from .swaps import swapped
 
-LEAST_POOL = 512  # Even the smallest coreset chooses among this many rows; it costs next to nothing.
+LEAST_POOL = 256  # Even the smallest coreset chooses among this many rows; it costs next to nothing.
 MOST_POOL = 2**14
 
 
@@ -62,6 +62,9 @@ class Chain:
     def balances(self) -> bool:
         """Whether any step works on phi."""
         return self.aims or any(compactor.balances for compactor in self.schedule)
+
+    def budget(self, effort: str) -> Effort:
+        return (REWEIGHTING_EFFORTS if self.reweight else EFFORTS)[effort]
 
     def importance(self, problem: Problem) -> Array | None:
         """The scores of the first compactor that has any."""

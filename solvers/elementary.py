@@ -15,13 +15,22 @@ from numba.extending import overload
 from .arrays import Array, jit
 
 LOG2_E = 1 / log(2)
-TILE_ROWS, TILE_COLUMNS = 64, 512  # A tile of kernel values stays in the L2 cache.
+TILE_ROWS, TILE_COLUMNS = 256, 256  # A tile of kernel values stays in the L2 cache.
 
 # Highest power first: 2^f on [-1/2, 1/2], and atanh(z) / z in z^2 on [0, 1/9].
-_EXP2_DOUBLE = tuple(log(2) ** k / factorial(k) for k in range(12, -1, -1))
+_EXP2_DOUBLE = tuple(log(2) ** k / factorial(k) for k in range(11, -1, -1))
 _EXP2_SINGLE = tuple(np.polynomial.Chebyshev.interpolate(np.exp2, 5, (-0.5, 0.5)).convert(
     kind=np.polynomial.Polynomial).coef[::-1].astype(np.float32))  # fmt: skip
-_ATANH = tuple(1 / (2 * k + 1) for k in range(14, -1, -1))
+_ATANH = tuple(1 / (2 * k + 1) for k in range(13, -1, -1))
+
+
+@numba.njit(fastmath={"contract"}, forceinline=True)
+def _polynomial(coefficients: tuple[Any, ...], x: Any) -> Any:
+    """Horner's rule on the odd and the even powers at once, which halves the chain of dependent steps."""
+    odd, even = coefficients[0], coefficients[1]
+    for k in range(2, len(coefficients), 2):
+        odd, even = odd * (x * x) + coefficients[k], even * (x * x) + coefficients[k + 1]
+    return odd * x + even
 
 
 def _exp2(t: Any) -> Any:
@@ -42,10 +51,7 @@ def _exp2_by_type(t: Any) -> Callable[[Any], Any]:
         t = t if t < real(0) else real(0)
         shifted = real(t + magic)
         fraction = t - (shifted - magic)
-        power = real(0)
-        for c in coefficients:
-            power = power * fraction + c
-        return power * integer(shifted.view(integer) << shift).view(real)
+        return _polynomial(coefficients, fraction) * integer(shifted.view(integer) << shift).view(real)
 
     return exp2
 
@@ -60,10 +66,7 @@ def _softplus(t: Array, out: Array) -> None:
     for i in range(len(t)):
         e = _exp2(-abs(t[i]) * LOG2_E)
         z = e / (2 + e)
-        series = 0.0
-        for c in _ATANH:
-            series = series * (z * z) + c
-        out[i] = (t[i] if t[i] > 0 else 0.0) + 2 * z * series
+        out[i] = (t[i] if t[i] > 0 else 0.0) + 2 * z * _polynomial(_ATANH, z * z)
 
 
 @_exact
@@ -118,10 +121,9 @@ def decayed_sums(left: Array, right: Array, weights: Array, root: bool) -> Array
             flat = scratch[: len(band) * len(columns)]
             tile = flat.reshape((len(band), len(columns)))
             np.dot(band, columns.T, tile)
-            _decay(flat, root)
             for i in range(len(band)):
                 total = left.dtype.type(0)
                 for j in range(len(columns)):
-                    total += tile[i, j] * w[j]
+                    total += w[j] * _exp2(-np.sqrt(abs(tile[i, j])) if root else tile[i, j])
                 sums[top + i] += total
     return sums

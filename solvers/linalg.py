@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from .arrays import Array
+from .arrays import Array, jit
 
 JITTER = 1e-11  # Added to a unit diagonal: above rounding error, below any real direction.
 
@@ -30,9 +30,16 @@ def squared_norms(Z: Array) -> Array:
 
 def with_intercept(X: Array, center: Array | float = 0.0) -> Array:
     """The rows (x - center, 1)."""
-    Z = np.empty((len(X), X.shape[1] + 1))
-    np.subtract(X, center, out=Z[:, :-1])
-    Z[:, -1] = 1
+    return _with_intercept(np.require(X, np.float64, "CW"), center + np.zeros(X.shape[1]))
+
+
+@jit
+def _with_intercept(X: Array, center: Array) -> Array:
+    Z = np.empty((len(X), len(center) + 1))
+    for i in range(len(X)):
+        for j in range(len(center)):
+            Z[i, j] = X[i, j] - center[j]
+        Z[i, len(center)] = 1
     return Z
 
 

@@ -8,7 +8,7 @@ DIMENSIONS = 12  # A kd tree over a pool is no deeper than this, so it could use
 PROBES = 256  # Rows from which the principal axes are estimated.
 
 
-def principal(points: Array, rng: np.random.Generator) -> Array:
+def _principal(points: Array, rng: np.random.Generator) -> Array:
     """Coordinates along roughly the leading principal axes, by two steps of subspace iteration."""
     if points.shape[1] <= DIMENSIONS:
         return points
@@ -20,13 +20,17 @@ def principal(points: Array, rng: np.random.Generator) -> Array:
     return points @ axes.astype(points.dtype)
 
 
-def kd_order(points: Array) -> Array:
-    """Split at the median of the axis of greatest variance, down to pairs. O(n d log n)."""
-    return _kd_order(np.array(points.T, np.float64, order="C"))
+def kd_order(points: Array, rng: np.random.Generator) -> Array:
+    """Split at the median of the principal axis of greatest variance, down to single points. O(n log n).
+
+    A coin says which side comes first. Otherwise every k-th point would lie in the same corner of its cell.
+    """
+    axes = np.array(_principal(points, rng).T, np.float64, order="C")
+    return _kd_order(axes, rng.random(len(points)))
 
 
 @jit
-def _kd_order(axes: Array) -> Array:
+def _kd_order(axes: Array, coins: Array) -> Array:
     d, n = axes.shape
     order = np.arange(n)
     stack = np.empty((64, 2), np.int64)
@@ -35,9 +39,11 @@ def _kd_order(axes: Array) -> Array:
         depth -= 1
         low, high = stack[depth, 0], stack[depth, 1]
         if high - low <= 2:
+            if coins[low] < 0.5:
+                order[low], order[high - 1] = order[high - 1], order[low]
             continue
         widest, most = 0, -1.0
-        step = 1 + (high - low) // 64
+        step = 1 + (high - low) // 32
         for axis in range(d):
             first, second, count = 0.0, 0.0, 0
             for i in range(low, high, step):
@@ -46,13 +52,13 @@ def _kd_order(axes: Array) -> Array:
             if second - first * first / count > most:
                 widest, most = axis, second - first * first / count
         middle = low + (high - low + 2) // 4 * 2  # An even split point keeps pairs inside one cell.
-        key, left, right = axes[widest], low, high - 1
+        key, side, left, right = axes[widest], 1.0 if coins[middle - 1] < 0.5 else -1.0, low, high - 1
         while left < right:  # Hoare's selection.
-            pivot, i, j = key[order[middle]], left, right
+            pivot, i, j = side * key[order[middle]], left, right
             while i <= j:
-                while key[order[i]] < pivot:
+                while side * key[order[i]] < pivot:
                     i += 1
-                while key[order[j]] > pivot:
+                while side * key[order[j]] > pivot:
                     j -= 1
                 if i <= j:
                     order[i], order[j] = order[j], order[i]

@@ -47,7 +47,7 @@ class Task:
     def run(self, rows: Rows, rng: np.random.Generator, context: Rows | None = None) -> tuple[Array, Array]:
         """Positions in the rows' source, in rising order, and their weights."""
         problem = self.problem(rows, rng, context)
-        index, weights = select(problem, self.chain, self.size, EFFORTS[self.effort])
+        index, weights = select(problem, self.chain, self.size, self.chain.budget(self.effort))
         order = np.argsort(index)
         return problem.rows.take(index[order]).positions, weights[order]
 
@@ -170,7 +170,7 @@ def halvings(
         problem = task.problem(checks.as_rows(values, labels, weights, task.loss.target), np.random.default_rng(seed))
         rows, phi = problem.rows, problem.embedding
         start = Pool(np.arange(len(rows)), rows.weights, np.ones(len(rows)))
-        for pool in task.chain.steps(problem, start, task.size, EFFORTS[effort]):
+        for pool in task.chain.steps(problem, start, task.size, task.chain.budget(effort)):
             owed = rows.weights.copy()
             owed[pool.index] -= pool.weights
             error = np.sqrt(max(phi.squared_length(phi.total_of(rows.weighted(owed))), 0)) / rows.weights.sum()

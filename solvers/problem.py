@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Array
 from .embeddings.base import Embedding
 from .losses.base import Loss
-from .neighbours import kd_order, principal
+from .neighbours import kd_order
 from .queries import Queries
 from .rows import Rows
 from .sampling import inclusion
@@ -77,7 +77,7 @@ class Pool:
         phi = problem.embedding
         points = problem.rows.take(self.index).per_row(phi.lift, phi.width)
         coordinates = phi.coordinates(points) / self.importance[:, None]
-        return replace(self, points=points).take(kd_order(principal(coordinates, rng)))
+        return replace(self, points=points).take(kd_order(coordinates, rng))
 
     def known(self) -> tuple[Array, Array]:
         """Points and pull, of a pool that has both."""

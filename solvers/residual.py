@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Array
-from .neighbours import kd_order, principal
+from .neighbours import kd_order
 from .parallel import blocks, each
 from .problem import Problem
 from .sampling import inclusion, pilot, systematic
@@ -30,7 +30,7 @@ def true_total(problem: Problem, witnesses: int, *, stratified: bool) -> Array:
 
     def stratum(number: int) -> Array:
         block, p = rows.block(strata[number]), chances[strata[number]]
-        order = kd_order(principal(block.X, rngs[number]))
+        order = kd_order(block.X, rngs[number])
         kept = order[systematic(p[order], rngs[number]) > 0]
         return phi.total(phi.lift(block.take(kept)), block.weights[kept] / p[kept])
 

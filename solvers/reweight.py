@@ -10,72 +10,97 @@ from .parallel import blocks, each
 from .problem import Pool
 
 FLOOR = 0.01  # No weight falls below this share of what sampling would give it.
-MAX_PIVOTS = 12  # Rounds of fixing and freeing weights at the floor. Later ones only fix, so they end.
-BAND = 128
+FIRST_RIDGE = 1e-3  # The active set settles in a few pivots here; smaller ridges start from its result.
+MAX_PIVOTS = 6  # Rounds of fixing and freeing weights at the floor. Later ones only fix, so they end.
+BAND = 128  # Rows of the Gram matrix that one thread computes at a time.
 
 
 def reweighted(phi: Embedding, pool: Pool, held: Pool, effort: Effort) -> Pool:
     """Bounded least squares, with a ridge towards the present weights and the total fixed. O(size^3).
 
-    A row whose weight ends at the floor is of no use. It is exchanged for a neighbour in the pool
-    that points along the residual, and the weights are solved again.
+    The ridge falls in stages to the embedding's slack. Between stages, each row whose weight ends at the
+    floor is exchanged for one from the pool that points along the residual. The stage with the shortest
+    residual wins, so the result is never further from the true total than `held` is.
     """
     points, pull = pool.known()
-    natural = pool.weights / pool.chances(len(held))
-    total = held.weights.sum()
-    members = np.flatnonzero(np.isin(pool.index, held.index))
-    natural[members] = held.weights
+    start = np.flatnonzero(np.isin(pool.index, held.index))
+    prior = pool.weights / pool.chances(len(held))
+    prior[start] = held.weights
     norms = np.sqrt(np.maximum(phi.squared_norms(points), 0), dtype=float)
     norms = np.maximum(norms, max(1e-6 * np.median(norms), 1e-100))
-    floored = np.zeros(len(members), bool)
-    for exchange in range(effort.exchanges + 1):
-        weights, floored = _solve(phi, points[members], pull[members], natural[members], norms[members], total, floored)
-        if exchange == effort.exchanges or not floored.any() or len(pool) < 2 * len(held):
-            break
-        residual = pull - phi.project(phi.total(points[members], weights), points)
-        level = np.median(residual[members[~floored]])  # The multiplier of the fixed total.
-        appeal = (residual - level) / norms
+
+    def residual_at(at: Array | slice, members: Array, weights: Array) -> Array:
+        return pull[at] - phi.project(phi.total(points[members], weights), points[at])
+
+    members, size = start.copy(), len(start)
+    gram, stale, floored = np.empty((size, size)), np.arange(size), np.zeros(size, bool)
+    best, best_weights, best_residual = start, held.weights, residual_at(slice(None), start, held.weights)
+    for ridge in np.geomspace(max(FIRST_RIDGE, phi.slack), phi.slack, effort.exchanges + 1):
+        _refresh(gram, stale, phi, points[members].astype(float, copy=False), norms[members])
+        target = residual_at(members, members, prior[members]) / norms[members]
+        weights, floored = _solve(gram, target, prior[members], norms[members], held.weights.sum(), floored, ridge)
+        residual = residual_at(slice(None), members, weights)
+        # |e|^2 - |e'|^2 = <e + e', e - e'>, which has no cancellation however short both are.
+        moved = np.bincount(members, weights, len(pool)) - np.bincount(best, best_weights, len(pool))
+        if moved @ (residual + best_residual) > 0:
+            best, best_weights, best_residual = members.copy(), weights, residual
+        appeal = (residual - np.median(residual[members[~floored]])) / norms  # The median prices the fixed total.
         appeal[members] = -np.inf
-        # The best of each run of neighbours, so that the newcomers differ from each other.
-        leaders = np.array([run.start + appeal[run].argmax() for run in blocks(len(pool), len(pool) // len(held))])
-        leaders = leaders[np.argsort(-appeal[leaders], kind="stable")][: floored.sum()]
-        leaders = leaders[appeal[leaders] > 0]
-        places = np.flatnonzero(floored)[: len(leaders)]
-        members[places], floored[places] = leaders, False
-    order = np.argsort(members)
-    return pool.take(members[order], weights[order])
+        newcomers = _leaders(appeal, size, floored.sum())
+        stale = np.flatnonzero(floored)[: len(newcomers)]
+        members[stale], floored[stale] = newcomers, False
+    order = np.argsort(best)
+    return pool.take(best[order], best_weights[order])
+
+
+def _refresh(gram: Array, stale: Array, phi: Embedding, points: Array, norms: Array) -> None:
+    """Recompute some rows and columns of the Gram matrix of the unit vectors phi / |phi|."""
+
+    def fill(band: slice) -> None:
+        at = stale[band]
+        gram[at] = phi.gram(points[at], points) / norms / norms[at, None]
+
+    if len(stale):
+        list(each(fill, blocks(len(stale), BAND)))
+    if len(stale) < len(gram):
+        gram[:, stale] = gram[stale].T
+
+
+def _leaders(appeal: Array, runs: int, most: int) -> Array:
+    """The most appealing rows, at most one from each run of neighbours, so that they differ from each other."""
+    length = -(-len(appeal) // runs)
+    padded = np.r_[appeal, np.full(runs * length - len(appeal), -np.inf)]
+    leaders = padded.reshape(runs, length).argmax(1) + length * np.arange(runs)
+    leaders = leaders[np.argsort(-padded[leaders], kind="stable")][:most]
+    return leaders[padded[leaders] > 0]
 
 
 def _solve(
-    phi: Embedding, points: Array, pull: Array, prior: Array, norms: Array, total: float, floored: Array
+    gram: Array, target: Array, prior: Array, norms: Array, total: float, floored: Array, ridge: float
 ) -> tuple[Array, Array]:
-    """A primal-dual active set method, in the variables z = (w - prior) * norm, which have a unit diagonal."""
-    exact = points.astype(float, copy=False)
-    gram = np.concatenate(list(each(lambda band: phi.gram(exact[band], exact), blocks(len(exact), BAND))))
-    gram /= norms
-    gram /= norms[:, None]
-    target = (pull - phi.project(phi.total(exact, prior), exact)) / norms
+    """The weights, and which are at the floor: a primal-dual active set method in z = (w - prior) * norm."""
     lowest, mass, missing = (FLOOR - 1) * prior * norms, 1 / norms, total - prior.sum()
-    ridge, pivots = phi.slack, 0
-    while True:
+    pivots = 0
+    while not floored.all():  # The total is fixed, so only rounding could floor every weight.
         free = np.flatnonzero(~floored)
         z = np.where(floored, lowest, 0.0)
         system = gram.take(free, 0).take(free, 1)
         system.flat[:: len(free) + 1] += ridge
-        factor, failed = lapack.dpotrf(system.T, lower=True, overwrite_a=True, clean=False)
-        if failed:
-            if ridge > 1:
-                raise ValueError("loss: the kernel is not positive semi-definite")
-            ridge *= 100
+        try:
+            factor = np.linalg.cholesky(system.T).T  # Unlike SciPy's, it lets other threads run.
+        except np.linalg.LinAlgError:
+            if ridge > 0.01:
+                raise ValueError("loss: the kernel is not positive semi-definite") from None
+            ridge *= 30
             continue
-        plain, lift = lapack.dpotrs(factor, np.column_stack([target - gram @ z, mass])[free], lower=True)[0].T
+        plain, lift = lapack.dpotrs(factor, np.column_stack([target - gram @ z, mass])[free])[0].T
         multiplier = (missing - mass @ z - mass[free] @ plain) / max(mass[free] @ lift, TINY)
         z[free] = plain + multiplier * lift
         sinking = ~floored & (z < lowest)
         rising = floored & (gram @ z + ridge * z - target - multiplier * mass < 0) & (pivots < MAX_PIVOTS)
-        if sinking.sum() == len(free):  # Only rounding can do this, since the total is fixed.
-            return prior * (total / prior.sum()), np.zeros(len(prior), bool)
-        if not sinking.any() and rising.sum() <= len(z) // 100:
+        if not sinking.any() and rising.sum() <= len(z) // 50:
             weights = np.maximum(prior + z / norms, FLOOR * prior)
             return weights * (total / weights.sum()), floored
-        floored, pivots = (floored | sinking) & ~rising, pivots + 1
+        # Once few weights sink, freeing others would cost more factorisations than it gains.
+        floored, pivots = (floored | sinking) & ~(rising & (rising.sum() > len(z) // 50)), pivots + 1
+    return prior * (total / prior.sum()), np.zeros(len(prior), bool)

@@ -113,7 +113,8 @@ def _sweeps(
             for j in range(len(row)):
                 change = np.float32(costs[j] - row[j] - stay + barred[j] + temperature * jitter[j])
                 bits = change.view(np.int32)
-                key = np.int32(((bits ^ ((bits >> 31) & 0x7FFFFFFF)) & ~low) | j)
+                key = np.int32(np.int32(bits ^ np.int32(0x7FFFFFFF)) if bits < 0 else bits)
+                key = np.int32(np.int32(key & np.int32(~low)) | np.int32(j))
                 least = key if key < least else least
             best = least & low
             gaps[slot] = costs[best] - row[best] - stay

@@ -10,7 +10,6 @@ from ..losses.kmeans import KMeans, lightweight
 from ..problem import Problem
 from ..rows import Rows
 
-FLOOR = 0.3  # Of the mean norm of phi, added to every row's: it bounds the weights, and guards what phi misses.
 LEWIS_STEPS = 8  # Each step halves the logarithm of the error (Cohen and Peng, 2015).
 
 
@@ -48,8 +47,8 @@ def squared_norm(problem: Problem) -> Array:
 
 def phi(problem: Problem) -> Array:
     """The norm of phi, which gives its total the least variance."""
-    norms, problem.total = problem.embedding.survey(problem.rows)
-    return norms + FLOOR * np.average(norms, weights=problem.rows.weights)
+    scores, problem.total = problem.embedding.survey(problem.rows, problem.rng)
+    return scores
 
 
 def class_balance(problem: Problem) -> Array:

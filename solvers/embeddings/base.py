@@ -7,6 +7,9 @@ import numpy as np
 from ..arrays import Array
 from ..rows import Rows
 
+MASS = 0.3  # A constant coordinate, against a typical norm of 1. It makes a solver keep the total weight.
+IMPORTANCE_FLOOR = 0.3  # Of the mean norm, added to every row's: it bounds the weights, and guards what phi misses.
+
 
 class Embedding(ABC):
     """Inner products, norms and weighted totals of phi, which itself need never be formed.
@@ -51,8 +54,8 @@ class Embedding(ABC):
     def total_of(self, rows: Rows) -> Array:
         return rows.summed(lambda block: self.total(self.lift(block), block.weights), self.width)
 
-    def survey(self, rows: Rows) -> tuple[Array, Array | None]:
-        """Each row's norm and, if the same pass can give it, the rows' total."""
+    def survey(self, rows: Rows, rng: np.random.Generator) -> tuple[Array, Array | None]:
+        """Each row's importance, from its norm, and the rows' total if the same pass can give it."""
 
         def measure(block: Rows) -> tuple[Array, Array | None]:
             points = self.lift(block)
@@ -63,8 +66,12 @@ class Embedding(ABC):
         for part, subtotal in rows.scan(measure, self.width):
             norms.append(part)
             total = subtotal if total is None else total + subtotal
-        return np.concatenate(norms), total
+        return floored(np.concatenate(norms), rows), total
 
     def squared_length(self, total: Array) -> float:
         """<total, total>."""
         return float(total @ total)
+
+
+def floored(norms: Array, rows: Rows) -> Array:
+    return norms + IMPORTANCE_FLOOR * (norms @ rows.weights) / rows.weights.sum()

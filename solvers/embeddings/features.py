@@ -7,9 +7,8 @@ import numpy as np
 from ..arrays import Array
 from ..linalg import squared_norms
 from ..rows import Rows
-from .base import Embedding
+from .base import MASS, Embedding
 
-MASS = 0.3  # The constant coordinate, against a typical norm of 1. It makes a solver keep the total weight.
 LARGEST = 1e12  # Coordinates are clipped here, so that weighted inner products fit in float32.
 
 

@@ -11,7 +11,7 @@ from ..parallel import blocks, each
 from ..rows import Rows
 from .base import Embedding
 
-TASK_VALUES = 2**21  # Kernel values in one thread's task: enough to outweigh handing it over.
+TASK_VALUES = 2**20  # Kernel values in one thread's task: enough to outweigh handing it over.
 TILE = 512  # Side of the tiles in which a user's kernel is summed.
 # Distances from a matrix product lose about 1e-7 of the squared norms, in float32. Data that is
 # wider than this many squared bandwidths is handled in float64.
@@ -103,7 +103,7 @@ class RadialMap(KernelMap):
     def squared_norms(self, points: Array) -> Array:
         return np.ones(len(points))
 
-    def survey(self, rows: Rows) -> tuple[Array, None]:
+    def survey(self, rows: Rows, rng: np.random.Generator) -> tuple[Array, None]:
         return np.ones(len(rows)), None
 
     def _sums(self, points: Array, others: Array, weights: Array) -> Array:

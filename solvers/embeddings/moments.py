@@ -1,6 +1,7 @@
 """phi as first and second moments, which give a linear model's gradient and Hessian."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from ..arrays import Array, jit
 from ..linalg import squared_norms
 from ..rows import Rows
 from .base import Embedding
+
+Term = tuple[Array, Array, Array]  # u, s and h.
 
 
 class Moments(Embedding):
@@ -19,12 +22,16 @@ class Moments(Embedding):
     O(d) numbers and an inner product O(d) time, although phi has d^2 coordinates.
     """
 
-    def __init__(self, fill: Callable[[Rows, "Parts"], None], d: int, slopes: Sequence[int], plain: int) -> None:
-        """`fill` writes a block's values into the views that it is given. `slopes` counts each term's."""
-        self._fill, self._d, self._slopes, self._plain = fill, d, slopes, plain
+    def __init__(self, d: int, slopes: Sequence[int], plain: int) -> None:
+        """`d` is the length of u, `slopes` that of s in each term, and `plain` that of f."""
+        self._d, self._slopes, self._plain = d, slopes, plain
         self.width = sum(d + count + 1 for count in slopes) + plain
 
-    def _parts(self, points: Array) -> "Parts":
+    @abstractmethod
+    def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
+        """Write the rows' values into these views of their points."""
+
+    def _parts(self, points: Array) -> tuple[Array, list[Term]]:
         terms, start = [], self._plain
         for count in self._slopes:
             middle = start + self._d
@@ -42,7 +49,7 @@ class Moments(Embedding):
     def lift(self, rows: Rows) -> Array:
         # Column-major, so that NumPy's inner loops run down the rows and not across a few columns.
         points = np.empty((len(rows), self.width), order="F")
-        self._fill(rows, self._parts(points))
+        self.fill(rows, *self._parts(points))
         return points
 
     def gram(self, a: Array, b: Array) -> Array:
@@ -82,9 +89,6 @@ class Moments(Embedding):
         if s.shape[1]:
             return np.c_[f, u * s[:, :1]]
         return u * np.copysign(h * np.sqrt(squared_norms(u)), u[:, 0])[:, None]  # u and -u have the same phi.
-
-
-Parts = tuple[Array, list[tuple[Array, Array, Array]]]
 
 
 @jit

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import anchors, checks
 from ..arrays import Array
+from ..embeddings.anchored import Anchored
 from ..embeddings.base import Embedding
 from ..linalg import with_intercept
 from ..queries import Queries, Region
@@ -54,12 +55,14 @@ class LinearClassifier(Loss):
         return self.margin_loss(scores * _signs(y))[:, 0]
 
     def slope(self, scores: Array, y: Array) -> Array:
-        return self.margin_slope(scores * _signs(y)) * _signs(y)
+        signs = _signs(y)
+        return self.margin_slope(scores * signs) * signs
 
     def terms(self, scores: Array, y: Array) -> tuple[Array, Array, Array]:
         """Value, and slope and curvature along each output."""
-        value, slope, curvature = self.margin_terms(scores * _signs(y))
-        return value[:, 0], slope * _signs(y), curvature
+        signs = _signs(y)
+        value, slope, curvature = self.margin_terms(scores * signs)
+        return value[:, 0], slope * signs, curvature
 
     def values(self, X: Array, y: Array, queries: Array) -> Array:
         return self.value(anchors.scores_of(with_intercept(X), queries), y)
@@ -83,7 +86,7 @@ class LinearClassifier(Loss):
 
     def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
         if queries is None:
-            return anchors.Anchors(self, rows, rng).embedding(rng)
+            return Anchored(anchors.Anchors(self, rows, rng), rng)
         if rows.classes == 1:  # A stream may yet bring a lower or a higher label, so serve both signs.
             [region] = self.regions(rows, queries, rng)
             if region.centers.any():
@@ -93,4 +96,4 @@ class LinearClassifier(Loss):
 
 
 def _signs(y: Array) -> Array:
-    return np.where(y > 0, 1.0, -1.0)[:, None, None]
+    return (2.0 * y - 1)[:, None, None]

@@ -20,7 +20,7 @@ CANDIDATES = 1024  # Rows from which their centres are drawn.
 REFINED_CENTERS = 320  # Centres in all, of the solutions that Lloyd's algorithm improves, as a user would.
 LLOYD_STEPS = 4
 REACH = 0.25  # How far the search for a worst query may move the centres, against the root mean cost.
-SLACK = 1e-2
+SLACK = 1e-4
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import TINY, Array
-from ..embeddings.base import Embedding
-from ..embeddings.moments import Moments, Parts
+from ..embeddings.base import MASS, Embedding
+from ..embeddings.moments import Moments, Term
 from ..linalg import second_moment, squared_norms
 from ..queries import Queries, Region
 from ..rows import Rows
@@ -16,6 +16,25 @@ from .base import Loss
 
 SLACK = 1e-11  # Moments leave nothing unseen; this only keeps the Gram matrix definite.
 MAX_CELL = 4096  # Cells grow until they can match every moment, but reweighting costs the cube of this.
+
+
+class _SecondMoments(Moments):
+    """phi(x) = (constant, u u^T), scaled to a typical norm of 1."""
+
+    slack = SLACK
+
+    def __init__(self, frame: Callable[[Rows], Array], sample: Rows) -> None:
+        u = frame(sample)
+        d, typical = u.shape[1], np.average(squared_norms(u), weights=sample.weights)
+        super().__init__(d, [0], 1)
+        self._frame, self._scale = frame, 1 / np.sqrt(typical or 1.0)
+        if d * d / 2 < MAX_CELL:
+            self.cell = min(max(self.cell, 2 * d * d), MAX_CELL)
+
+    def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
+        [(u, _, h)] = terms
+        np.clip(self._frame(rows) * self._scale, -1e30, 1e30, out=u)  # Fourth powers must stay finite.
+        plain[:], h[:] = MASS, 1
 
 
 class Quadratic(Loss):
@@ -29,22 +48,7 @@ class Quadratic(Loss):
         if isinstance(queries, np.ndarray):
             return super().embed(rows, queries, rng)
         [region] = self.regions(rows, queries, rng)
-        sample = pilot(rows, 256, rng)
-        u = self.frame(sample, region)
-        typical = np.average(squared_norms(u), weights=sample.weights)
-        scale = 1 / np.sqrt(typical) if typical > 1e-60 else 1.0
-
-        def fill(block: Rows, parts: Parts) -> None:
-            constant, [(vectors, _, curvature)] = parts
-            np.multiply(self.frame(block, region), scale, out=vectors)
-            constant[:], curvature[:] = 0.3, 1
-
-        d = u.shape[1]
-        embedding = Moments(fill, d, [0], 1)
-        embedding.slack = SLACK
-        if d * d / 2 < MAX_CELL:
-            embedding.cell = min(max(embedding.cell, 2 * d * d), MAX_CELL)
-        return embedding
+        return _SecondMoments(lambda block: self.frame(block, region), pilot(rows, 256, rng))
 
     def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
         if region.finite:
