@@ -13,7 +13,7 @@ from .sampling import pilot
 PILOT_ROWS = 6000  # The sample behind the anchors. Matching the Hessian makes up for its error.
 PILOT_ROUNDS = 4  # Each round adds the rows that the last fit got wrong, which nearly separable data needs.
 TRUSTED = 1.05  # A fit is trusted once its loss on all rows is within this factor of its loss on the sample.
-MAX_ANCHORS = 6
+MAX_ANCHORS = 5
 PATH_STEPS = 12  # Most penalties fitted along the path; they are at least a factor of 8 apart.
 LARGE_MODEL = 500  # With more parameters, no coreset can match many anchors, so the path has a third of the steps.
 DISTINCT = 0.1  # Anchors closer than this, as the root of their relative divergence, count as one.
@@ -40,6 +40,7 @@ class Anchors:
             self.fits, self.classes = [self.objective.at(origin, self._penalty(self.strength))], 1
         else:
             self.fits = self._spaced(self._own_fit(rows, origin, rng), origin)
+        self.origin = self.objective.at(origin, np.append(self.variance, 1))  # The penalty gives the ball's metric.
 
     def _own_fit(self, rows: Rows, origin: Array, rng: np.random.Generator) -> Fit:
         """Draw samples, by the importance that the last fit gives, until a fit holds on all rows."""

@@ -26,6 +26,7 @@ def split(rows: Rows, p: Array, most: int) -> list[tuple[Array, int]]:
         left = quota * (parts // 2) // parts
         running = np.cumsum(p[index])
         cut = 1 + int(np.abs(running - running[-1] * left / quota).argmin())
-        cut = min(max(cut, left), len(index) - (quota - left))
+        possible = np.flatnonzero(p[index])  # Each side needs enough rows that can be chosen.
+        cut = min(max(cut, possible[left - 1] + 1), possible[left - quota])
         pending += [(index[cut:], quota - left), (index[:cut], left)]
     return cells

@@ -1,23 +1,21 @@
 """Offline compression."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from . import checks, classes, duplicates
+from . import checks, duplicates
 from .arrays import Array
-from .cells import split
 from .chain import Chain, as_chain
-from .effort import EFFORTS, Effort
+from .effort import EFFORTS
 from .losses.base import Loss
-from .parallel import each, serial_blas
+from .parallel import serial_blas
 from .problem import Pool, Problem
 from .queries import Queries, as_queries
 from .rows import Coreset, Rows
-from .sampling import inclusion
+from .selection import select
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Task:
     queries: Queries
     effort: str
     seed: int
+    final: bool = True  # False for a sketch's compactions.
 
     @staticmethod
     def of(size: Any, loss: Any, method: Any, queries: Any, effort: Any, seed: Any) -> "Task":
@@ -47,7 +46,7 @@ class Task:
     def run(self, rows: Rows, rng: np.random.Generator, context: Rows | None = None) -> tuple[Array, Array]:
         """Positions in the rows' source, in rising order, and their weights."""
         problem = self.problem(rows, rng, context)
-        index, weights = select(problem, self.chain, self.size, self.chain.budget(self.effort))
+        index, weights = select(problem, self.chain, self.size, self.chain.budget(self.effort), final=self.final)
         order = np.argsort(index)
         return problem.rows.take(index[order]).positions, weights[order]
 
@@ -56,50 +55,6 @@ def as_loss(loss: Any) -> Loss:
     if not isinstance(loss, Loss):
         raise ValueError(f"loss must be an instance of a Loss, such as Logistic(), got {loss!r}")
     return loss
-
-
-def select(problem: Problem, chain: Chain, size: int, effort: Effort) -> tuple[Array, Array]:
-    """Run the chain: on cells if the size is large, and with a row reserved for each rare class."""
-    rows = problem.rows
-    if len(rows) <= size:
-        return np.arange(len(rows)), rows.weights.copy()
-    importance = chain.importance(problem)
-    total = rows.weights.sum()
-    equal = importance is None and not chain.reweight and rows.weights.min() == rows.weights.max()
-    mass = rows.weights if importance is None else rows.weights * importance
-    parts, offered = [], rows.weights
-    if rows.classes:
-        index, weights = classes.reserved(rows, inclusion(mass, size), size, problem.rng, equal=equal)
-        if len(index):
-            # The chain chooses among the other rows, and aims at what the reserved ones leave.
-            parts.append((index, weights))
-            owed, offered, mass = rows.weights.copy(), rows.weights.copy(), mass.copy()
-            owed[index] -= weights
-            offered[index] = mass[index] = 0
-            offered *= max(total - weights.sum(), 1e-12 * total) / offered.sum()
-            problem = problem.owing(owed, index, weights)
-    left = size - sum(len(index) for index, _ in parts)
-
-    def solve(part: Problem, weights: Array, quota: int) -> tuple[Array, Array]:
-        index = np.flatnonzero(weights)
-        pool = Pool(index, weights[index], np.broadcast_to(1.0, len(index)))
-        pool = deque(chain.steps(part, pool, quota, effort), maxlen=1)[0] if len(pool) > quota else pool
-        return pool.index, pool.weights
-
-    if chain.balances and left > problem.embedding.cell:
-        cells = split(rows, inclusion(mass, left), problem.embedding.cell)
-        rngs = problem.rng.spawn(len(cells))
-
-        def solve_cell(number: int) -> tuple[Array, Array]:
-            cell, quota = cells[number]
-            index, weights = solve(problem.within(cell, rngs[number]), offered[cell], quota)
-            return cell[index], weights
-
-        parts += each(solve_cell, range(len(cells)))
-    elif left:
-        parts.append(solve(problem, offered, left))
-    index, weights = (np.concatenate(columns) for columns in zip(*parts, strict=True))
-    return index, np.full(size, total / size) if equal else weights * (total / weights.sum())
 
 
 def coreset_of(X: Any, y: Any, columns: tuple[Array, Array | None], indices: Array, weights: Array) -> Coreset:

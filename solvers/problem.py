@@ -35,11 +35,13 @@ class Problem:
             self.phi = self.loss.embed(self.rows if self.context is None else self.context, self.queries, self.rng)
         return self.phi
 
-    def owing(self, weights: Array, index: Array, amounts: Array) -> "Problem":
-        """The problem that is left, with `weights`, once the rows at `index` are held at `amounts`."""
-        total = None if self.total is None else self.total - self.embedding.total_of(self.rows.take(index, amounts))
+    def after(self, index: Array, weights: Array) -> "Problem":
+        """What is left to match once these rows are held. They then count negatively."""
+        total = None if self.total is None else self.total - self.embedding.total_of(self.rows.take(index, weights))
+        owed = self.rows.weights.copy()
+        owed[index] -= weights
         context = self.rows if self.context is None else self.context
-        return replace(self, rows=self.rows.weighted(weights), context=context, total=total)
+        return replace(self, rows=self.rows.weighted(owed), context=context, total=total)
 
     def within(self, index: Array, rng: np.random.Generator) -> "Problem":
         """The same problem on some of its rows."""

@@ -1,8 +1,8 @@
 """phi for training a linear classifier.
 
 Near an anchor, a sum of losses is decided by its value, gradient and Hessian there. A coreset that
-matches the three at several anchors trains like the full data at every penalty in between. The loss
-at a few queries from the global ball keeps it sound far from all of them.
+matches the three at several anchors trains like the full data at every penalty in between. One more
+anchor at the centre of the global ball, and the loss at a few queries on it, keep it sound far from them all.
 """
 
 from itertools import pairwise
@@ -11,18 +11,26 @@ import numpy as np
 
 from ..anchors import REACH, Anchors, scores_of
 from ..arrays import Array
+from ..fitting import Objective
 from ..linalg import squared_norms, with_intercept
 from ..parallel import each
+from ..queries import unit
 from ..rows import Rows
 from ..sampling import pilot
 from .base import floored
 from .moments import Moments, Term
 
 PRIMARY = 2.0  # The weight of the anchor at the user's own penalty, against 1 for the others.
+CURVED_WIDTH = 128  # Wider Hessians are left out: they cost d^2 a row, and no coreset could match them.
+CURVED_SLACK, FLAT_SLACK = 1e-6, 0.03
+STARVED = 1.5  # With fewer rows than this for each parameter, the gradient may be out of reach.
+EASY_SHARES = (0.7, 0.35)  # Shares of each class, easiest first, to which the choice is then also narrowed.
 VALUE = 0.1  # The weight of an anchor's value, and of the constant. Neither moves an optimum.
 TERM_COLUMNS = 640  # Columns in all whitened copies of a row. Past this, anchors share a whitening.
 BALL_QUERIES = 32
 BALL_SHARE = 0.2  # The ball's part of phi, against the anchors'.
+NEAR_QUERIES = 160  # For a rough loss: queries around the anchors at which phi takes what the moments miss.
+NEAR_RADII = (0.02, 1.5)  # Their distances, in the metric of Hessian over loss.
 WITNESSES = 2**16  # For four times as many rows, all but the gradients are totalled over a sample this large.
 
 
@@ -32,20 +40,22 @@ class Anchored(Moments):
     A *head* is one output of one anchor. Each term of phi serves a run of heads, with one whitening.
     """
 
-    slack = 1e-6
-
     def __init__(self, anchors: Anchors, rng: np.random.Generator) -> None:
-        self._anchors, objective, fits = anchors, anchors.objective, anchors.fits
+        self._anchors, objective, fits = (
+            anchors,
+            anchors.objective,
+            [anchors.fits[0], anchors.origin, *anchors.fits[1:]],
+        )
         outputs, width = fits[0].model.shape
         self._models = np.stack([fit.model.ravel() for fit in fits])
         emphasis = np.r_[PRIMARY, np.ones(len(fits) - 1)]
         self._emphasis = emphasis / np.linalg.norm(emphasis) / [fit.objective for fit in fits]
         self._step = REACH / np.sqrt(width * outputs)
 
-        terms = max(TERM_COLUMNS // width, 2)
+        terms = max(TERM_COLUMNS // width, 3)
         edges = np.arange(len(fits) * outputs + 1)
         if len(edges) > terms + 1:
-            edges = np.unique(np.r_[0, np.linspace(1, len(fits), min(terms, len(fits))).round().astype(int)]) * outputs
+            edges = np.r_[0, 1, np.linspace(2, len(fits), min(terms, len(fits)) - 1).round().astype(int)] * outputs
         self._groups = [slice(low, high) for low, high in pairwise(edges)]
         self._curvatures = np.hstack([fit.curvatures / fit.objective for fit in fits])
         self._penalties = np.repeat([fit.penalty / fit.objective for fit in fits], outputs, axis=0)
@@ -54,14 +64,39 @@ class Anchored(Moments):
         self._far = anchors.ball().sample(BALL_QUERIES, rng)
         if anchors.classes == 1:  # The optimum to come may be sharp, so look further out too.
             self._far *= np.geomspace(1, 10, BALL_QUERIES)[:, None]
-        some = slice(None, None, -(-len(objective.Z) // 1024))
-        at_far = anchors.loss.value(scores_of(objective.Z[some], self._far), objective.y[some])
-        self._far_mean = np.average(at_far, axis=0, weights=objective.shares[some])
-        self._far_scale = BALL_SHARE * REACH / np.sqrt(BALL_QUERIES) / np.maximum(self._far_mean, 0.1)
-        super().__init__(width, np.diff(edges).tolist(), 1 + len(fits) + BALL_QUERIES)
+        count = NEAR_QUERIES if anchors.loss.rough else 0
+        self._near = np.where(np.arange(count) % 3, 0, rng.integers(len(fits), size=count))  # Mostly the user's own.
+        term = np.searchsorted(edges, self._near, side="right") - 1
+        self._offsets = unit(rng.normal(size=(count, width))) * np.geomspace(*NEAR_RADII, count)[:, None]
+        for number, whiten in enumerate(self._whiteners):
+            self._offsets[term == number] @= whiten.T
+
+        some = slice(None, None, -(-len(objective.Z) // 2048))
+        sampled, shares = self._sampled(objective.Z[some], objective.y[some]), objective.shares[some]
+        self._mean = np.average(sampled, axis=0, weights=shares)
+        spread = np.sqrt(np.average((sampled - self._mean) ** 2, axis=0, weights=shares))[BALL_QUERIES:]
+        self._scale = np.r_[
+            BALL_SHARE * REACH / np.sqrt(BALL_QUERIES) / np.maximum(self._mean[:BALL_QUERIES], 0.1),
+            1
+            / np.sqrt(max(count, 1))
+            / np.maximum(spread, 1e-3 * np.array([fit.objective for fit in fits])[self._near]),
+        ]
+        self.slack = CURVED_SLACK if width <= CURVED_WIDTH else FLAT_SLACK
+        super().__init__(width, np.diff(edges).tolist(), 1 + len(fits) + len(self._mean), curved=width <= CURVED_WIDTH)
 
     def _whitener(self, heads: slice) -> Array:
-        return self._anchors.objective.whitener(self._curvatures[:, heads].mean(1), self._penalties[heads].mean(0))
+        penalty = np.exp(np.log(self._penalties[heads]).mean(0))
+        return self._anchors.objective.whitener(self._curvatures[:, heads].mean(1), penalty)
+
+    def _sampled(self, Z: Array, y: Array) -> Array:
+        """The loss at the far queries, then its remainder beyond first order at the near ones."""
+        loss = self._anchors.loss
+        far = loss.value(scores_of(Z, self._far), y)
+        if not len(self._near):
+            return far
+        scores, moves = scores_of(Z, self._models), scores_of(Z, self._offsets)
+        expected = loss.value(scores, y)[:, self._near] + loss.terms(scores, y)[1][:, 0, self._near] * moves[:, 0]
+        return np.hstack([far, loss.value(scores[..., self._near] + moves, y) - expected])
 
     def _heads(self, rows: Rows) -> tuple[Array, Array, Array, Array]:
         """The centred rows, each anchor's value, and each head's slope and curvature, scaled for phi."""
@@ -69,14 +104,13 @@ class Anchored(Moments):
         values, slopes, bends = self._anchors.loss.terms(scores_of(Z, self._models), rows.y)
         factor = (self._step * self._emphasis)[:, None, None]
         slopes, bends = (np.multiply(t.T, factor, order="C").reshape(-1, len(Z)) for t in (slopes, bends))
-        return Z, values, slopes, bends * (self._step / np.sqrt(2))
+        return Z, values, slopes, bends * (self._step / np.sqrt(2) * bool(self._second))
 
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
         Z, values, slopes, bends = self._heads(rows)
-        far = self._anchors.loss.value(scores_of(Z, self._far), rows.y)
         plain[:, 0] = VALUE
-        plain[:, 1:-BALL_QUERIES] = values * (VALUE * self._emphasis)
-        plain[:, -BALL_QUERIES:] = (far - self._far_mean) * self._far_scale
+        plain[:, 1 : 1 + len(self._models)] = values * (VALUE * self._emphasis)
+        plain[:, 1 + len(self._models) :] = (self._sampled(Z, rows.y) - self._mean) * self._scale
         for (u, s, h), heads, whiten in zip(terms, self._groups, self._whiteners, strict=True):
             np.matmul(whiten.T, Z.T, out=u.T)
             s[:] = slopes[heads].T
@@ -104,5 +138,23 @@ class Anchored(Moments):
         importance = floored(np.concatenate(norms), rows)
         total = self.total_of(pilot(rows, WITNESSES, rng, importance))
         for moments, heads, whiten in zip(self._split(total), self._groups, self._whiteners, strict=True):
-            moments[: -len(whiten)] = gradients[heads] @ whiten
+            moments[: heads.stop - heads.start] = gradients[heads] @ whiten
         return importance, total
+
+    def shortlists(self, rows: Rows, size: int) -> list[Array]:
+        """Too few rows are separable, and hard ones among them tilt and sharpen the model. Easy ones do not."""
+        if size >= STARVED * self._models.shape[1] or self._anchors.classes == 1:
+            return []
+        losses = rows.per_row(lambda block: self._heads(block)[1][:, 0], self.width)
+        counts = np.bincount(rows.y)
+        ranks = np.empty(len(rows))
+        ranks[np.lexsort((losses, rows.y))] = np.concatenate([np.arange(count) / max(count, 1) for count in counts])
+        return [easy for share in EASY_SHARES if (easy := ranks < share).sum() >= 2 * size]
+
+    def regret(self, core: Rows) -> float:
+        """The objective, on the anchors' sample, of the model that the coreset trains."""
+        anchors, own = self._anchors, self._anchors.fits[0]
+        small = Objective(
+            anchors.loss, with_intercept(core.X, anchors.center), core.y, core.weights / core.weights.sum()
+        )
+        return anchors.objective.at(small.minimum(own.model, own.penalty).model, own.penalty).objective

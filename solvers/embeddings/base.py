@@ -68,6 +68,14 @@ class Embedding(ABC):
             total = subtotal if total is None else total + subtotal
         return floored(np.concatenate(norms), rows), total
 
+    def shortlists(self, rows: Rows, size: int) -> list[Array]:
+        """For a size at which phi is a poor guide: masks of rows among which to try the choice again."""
+        return []
+
+    def regret(self, core: Rows) -> float:
+        """What decides between those tries. Lower is better."""
+        return 0.0
+
     def squared_length(self, total: Array) -> float:
         """<total, total>."""
         return float(total @ total)

@@ -27,6 +27,7 @@ class LinearClassifier(Loss):
 
     target: ClassVar[str] = "class"
     score: ClassVar[str] = "lewis"
+    rough: ClassVar[bool] = False  # Whether `margin_terms` gives a stand-in, and not the true derivatives.
 
     def __post_init__(self) -> None:
         checks.positive("l2", self.l2, or_zero=True)

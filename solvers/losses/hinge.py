@@ -1,6 +1,7 @@
 """The hinge loss of support vector machines."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,12 +9,14 @@ from ..arrays import Array
 from ..elementary import sigmoid, softplus
 from .classifier import LinearClassifier
 
-BLUR = 0.1  # Anchors see the kink spread over this much margin: about how far a sample's fit moves it.
+BLUR = 0.04  # Anchors see the kink spread over this much margin: about how far a sample's fit moves it.
 
 
 @dataclass(frozen=True)
 class Hinge(LinearClassifier):
     """max(0, 1 - y (w.x + b))."""
+
+    rough: ClassVar[bool] = True
 
     def margin_loss(self, t: Array) -> Array:
         return np.maximum(1 - t, 0)

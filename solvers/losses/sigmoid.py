@@ -1,6 +1,7 @@
 """The sigmoid loss, a smooth count of mistakes."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ..arrays import Array
 from ..elementary import sigmoid
@@ -10,6 +11,8 @@ from .classifier import LinearClassifier
 @dataclass(frozen=True)
 class Sigmoid(LinearClassifier):
     """1 / (1 + exp(y (w.x + b))). It is not convex, so its anchors are local optima."""
+
+    rough: ClassVar[bool] = True
 
     def margin_loss(self, t: Array) -> Array:
         return sigmoid(-t)

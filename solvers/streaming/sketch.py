@@ -126,7 +126,9 @@ class Sketch:
                 if step.kept is None and len(full) % 2:  # The odd row out waits for the next halving.
                     levels[height] = Buffer().plus(full.take(np.arange(len(full) - 1, len(full))))
                     full = full.take(np.arange(len(full) - 1))
-                task = replace(self._task, size=step.kept or len(full) // 2, chain=step.chain, effort="low")
+                task = replace(
+                    self._task, size=step.kept or len(full) // 2, chain=step.chain, effort="low", final=False
+                )
                 kept = self._compacted(task, full, levels, classes, [self._seen + count, height])
                 levels += [Buffer()] * (height + 2 - len(levels))
                 levels[height + 1] = levels[height + 1].plus(kept)

@@ -1,0 +1,72 @@
+"""Run a chain on a whole problem: with every class kept, and cell by cell if the size is large."""
+
+from collections import deque
+
+import numpy as np
+
+from . import classes
+from .arrays import Array
+from .cells import split
+from .chain import Chain
+from .effort import Effort
+from .parallel import each
+from .problem import Pool, Problem
+from .sampling import inclusion
+
+Choice = tuple[Array, Array]  # Positions in the problem's rows, and weights.
+
+
+def select(problem: Problem, chain: Chain, size: int, effort: Effort, *, final: bool) -> Choice:
+    """`final` says that the rows will be used as they are, and not compressed further."""
+    rows = problem.rows
+    if len(rows) <= size:
+        return np.arange(len(rows)), rows.weights.copy()
+    choices = [_among(problem, rows.weights, chain, size, effort)]
+    for listed in problem.embedding.shortlists(rows, size) if final and chain.aims else ():
+        scale = np.bincount(rows.y, rows.weights)[rows.y] / np.bincount(rows.y, rows.weights * listed)[rows.y]
+        choices.append(_among(problem, rows.weights * listed * scale, chain, size, effort))
+    if len(choices) > 1:
+        return choices[np.argmin(list(each(lambda choice: problem.embedding.regret(rows.take(*choice)), choices)))]
+    return choices[0]
+
+
+def _among(problem: Problem, offered: Array, chain: Chain, size: int, effort: Effort) -> Choice:
+    """Choose among the rows as `offered` weights them, aiming at the problem's true total."""
+    rows, importance = problem.rows, chain.importance(problem)
+    total = rows.weights.sum()
+    equal = importance is None and not chain.reweight and rows.weights.min() == rows.weights.max()
+
+    def chances(count: int) -> Array:
+        return inclusion(offered if importance is None else offered * importance, count)
+
+    parts: list[Choice] = []
+    left = size
+    if rows.classes:
+        index, weights = classes.reserved(rows, chances(size), size, problem.rng, equal=equal)
+        if len(index):
+            parts, left, offered = [(index, weights)], size - len(index), offered.copy()
+            offered[index] = 0
+            offered *= max(total - weights.sum(), 1e-12 * total) / offered.sum()
+            problem = problem.after(index, weights)
+
+    def solve(part: Problem, weights: Array, quota: int) -> Choice:
+        index = np.flatnonzero(weights)
+        pool = Pool(index, weights[index], np.broadcast_to(1.0, len(index)))
+        if len(pool) > quota:
+            [pool] = deque(chain.steps(part, pool, quota, effort), maxlen=1)
+        return pool.index, pool.weights
+
+    if chain.balances and left > problem.embedding.cell:
+        cells = split(rows, chances(left), problem.embedding.cell)
+        rngs = problem.rng.spawn(len(cells))
+
+        def solve_cell(number: int) -> Choice:
+            cell, quota = cells[number]
+            index, weights = solve(problem.within(cell, rngs[number]), offered[cell], quota)
+            return cell[index], weights
+
+        parts += each(solve_cell, range(len(cells)))
+    elif left:
+        parts.append(solve(problem, offered, left))
+    index, weights = (np.concatenate(columns) for columns in zip(*parts, strict=True))
+    return index, np.full(size, total / size) if equal else weights * (total / weights.sum())
