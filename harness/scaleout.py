@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from halver.harness.files.allocator import reusing_memory
 from halver.harness.files.pilot import Pilot, lacks_bandwidth, part_seed, with_bandwidth
 from halver.solvers import Coreset, Loss, Sketch
 
@@ -56,6 +57,7 @@ def fold(combine: Callable[[Any, Any], Any], leaves: Sequence[Delayed]) -> Delay
     return dask.delayed(combine)(fold(combine, leaves[:half]), fold(combine, leaves[half:]))
 
 
+@reusing_memory()
 def merged(left: Sketch, right: Sketch) -> Sketch:
     """A new sketch of both. Dask may hand the same inputs to a task twice, so they are left as they were."""
     both = copy.deepcopy(left)
@@ -112,6 +114,7 @@ def _pilot(X: Any, seed: int, number: int) -> Pilot:
         return Pilot.of(X[np.isfinite(X).all(axis=1)], np.random.default_rng(part_seed(seed, number)))
 
 
+@reusing_memory()
 def _sketch_partition(X: Any, y: Any, sample_weight: Any, number: int, options: dict[str, Any], seed: int) -> Sketch:
     part = Sketch(**options, seed=part_seed(seed, number))
     if len(X):

@@ -120,8 +120,9 @@ def holds_numbers(column: pa.Array) -> bool | None:
 
 def find_notation(columns: list[pa.Array], *, point_by_default: bool) -> Notation:
     """The notation of a file's numeric columns. A file whose numbers read differently in the two is refused."""
-    columns = [column for column in columns if is_text(column.type)]
-    if not columns or (point_by_default and all(plain_numbers(column) is not None for column in columns)):
+    if all(plain_numbers(column) is not None for column in columns) and (
+        point_by_default or any(map(_has_decimal_point, columns))
+    ):
         return PLAIN
     cells = pc.unique(pa.concat_arrays([trimmed(column) for column in columns]))
     plain, point, comma = (to_mask(notation.matches(cells)) for notation in (PLAIN, *NOTATIONS.values()))
@@ -135,3 +136,8 @@ def find_notation(columns: list[pa.Array], *, point_by_default: bool) -> Notatio
                 "give the file's decimal mark with --decimal . or --decimal ,"
             )
     return NOTATIONS["."] if (point & ~plain).any() else PLAIN
+
+
+def _has_decimal_point(column: pa.Array) -> bool:
+    """Whether some plain number has a point that cannot be parting thousands."""
+    return bool(to_mask(pc.match_substring_regex(column, r"\.([0-9]{1,2}|[0-9]{4,})$|^-?0\.")).any())

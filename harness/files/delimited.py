@@ -53,9 +53,10 @@ class Delimited:
 
     @property
     def row_labels(self) -> frozenset[str]:
-        """Columns with no name in the header, which is how pandas and R write their row labels."""
+        """Columns with no name: pandas' and R's row labels, and what follows a delimiter at the end of each row."""
         header = self.dialect.header or self.names
-        return frozenset(name for name, cell in zip(self.names, header, strict=True) if not cell.strip())
+        blank = [name for name, cell in zip(self.names, header, strict=True) if not cell.strip()]
+        return frozenset([*blank, *(self.names[-1:] if self.dialect.trailing else ())])
 
     @property
     def rows(self) -> None:

@@ -50,6 +50,7 @@ class Dialect:
     padded: bool  # spaces after a delimiter belong to it
     header: tuple[str, ...] | None
     width: int
+    trailing: bool  # rows end with a delimiter
     title_lines: int  # lines above the table
     data_line: int  # lines above the first row of data
 
@@ -87,6 +88,7 @@ def sniff(lines: list[str], told: Format) -> Dialect:
         padded=padded,
         header=tuple(first.cells) if header else None,
         width=len(first.cells),
+        trailing=not any(record.cells[-1].strip() for record in records[start:]),
         title_lines=first.first_line,
         data_line=first.last_line if header else first.first_line,
     )
@@ -139,8 +141,8 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_header(first: _Record, body: list[list[str]]) -> bool:
-    """Whether the first row names the columns: it does if it has a word above a column of numbers."""
-    numeric, textual = [], []
+    """Whether the first row names the columns, judged by how each of its cells differs from those below it."""
+    named, numeric, textual = 0, [], []
     for cell, column in zip(first.cells, zip(*body, strict=True), strict=False):
         cell, values = cell.strip(), [value.strip() for value in column]
         values = [value for value in values if value.lower() not in MISSING_NUMBERS]
@@ -151,25 +153,23 @@ def _is_header(first: _Record, body: list[list[str]]) -> bool:
         elif _is_number(cell):
             numeric.append((cell, values))
         else:
-            return True
-    if not numeric:
-        return not any(map(_is_number, first.cells)) and not any(cell in values for cell, values in textual)
-    return _has_numbers_for_names(first.first_line + 1, numeric, textual)
+            named += 1
+    alike = len(numeric) + sum(cell in values for cell, values in textual)
+    if named > alike or not (named or numeric):
+        return bool(named) or not (alike or any(map(_is_number, first.cells)))
 
-
-def _has_numbers_for_names(
-    line: int, numeric: list[tuple[str, list[str]]], textual: list[tuple[str, list[str]]]
-) -> bool:
-    """Whether a first row of numbers is a header such as pandas' 0,1,2. Each column is its first cell and the rest."""
-    steps = _steps([cell for cell, _ in numeric])
-    counting = set(steps) == {1} and any(cell not in values for cell, values in numeric)
-    if counting and not any(value.isdigit() for _, values in numeric for value in values):
-        return True
-    below = _steps([values[0] for _, values in numeric])
+    # Numbers can be names too: pandas' 0, 1, 2, years or wavelengths.
+    steps, below = _steps([cell for cell, _ in numeric]), _steps([values[0] for _, values in numeric])
+    counting = set(steps) == {1} and set(below) != {1} and any(cell not in values for cell, values in numeric)
     rising = len(steps) + 1 >= RISING_NAMES and min(steps) > 0 and min(below, default=0) <= 0
+    fractions = not any(value.isdigit() for _, values in numeric for value in values)
+    if (named and (counting or rising)) or (counting and fractions):
+        return True
     strangers = [cell not in values for cell, values in textual if ROWS_PER_LEVEL * len(set(values)) <= len(values)]
-    if (counting and set(below) != {1}) or rising or (strangers and all(strangers)):
-        raise ValueError(f"line {line} could be column names or data; say which with --header or --no-header")
+    if named or counting or rising or (strangers and all(strangers)):
+        raise ValueError(
+            f"line {first.first_line + 1} could be column names or data; say which with --header or --no-header"
+        )
     return False
 
 

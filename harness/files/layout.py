@@ -82,10 +82,12 @@ def plan(
     """Lay out these files for a target that is a "class", a "number", "either" of them, or "none" at all."""
     _check_same_columns(sources)
     names = sources[0].schema.names
-    columns = columns.renamed(partial(find_column, names=names))
+    columns = columns.renamed(partial(find_column, names=names, skipped=sources[0].row_labels))
     roles = [name for name in (columns.target, columns.weights) if name is not None]
     wanted = [name for name in columns.features or names if name not in (*roles, *columns.ignore)]
-    unused = {} if columns.features else {name: "row labels" for name in wanted if name in sources[0].row_labels}
+    unused = (
+        {} if columns.features else {name: "row labels or no name" for name in wanted if name in sources[0].row_labels}
+    )
     wanted = [name for name in wanted if name not in unused]
     if target == "none":
         columns = replace(columns, target=None, positive=None)
@@ -138,8 +140,8 @@ def plan(
     )
 
 
-def find_column(asked: str, names: Sequence[str]) -> str:
-    """The column of this name, in any letter case if that is clear, or else the `first` or `last` one."""
+def find_column(asked: str, names: Sequence[str], skipped: frozenset[str]) -> str:
+    """The column of this name, in any letter case if that is clear, or else the first or last unskipped one."""
     asked = cells.level_name(asked)
     if asked in names:
         return asked
@@ -147,7 +149,7 @@ def find_column(asked: str, names: Sequence[str]) -> str:
     if len(alike) == 1:
         return alike[0]
     if asked in POSITIONS:
-        return names[POSITIONS[asked]]
+        return ([name for name in names if name not in skipped] or names)[POSITIONS[asked]]
     hint = "".join(f" (did you mean {name!r}?)" for name in get_close_matches(asked, names, 1))
     raise ValueError(
         f"there is no column {asked!r}{hint}; the columns are {listed(names)}. You may also say 'first' or 'last'"
@@ -207,11 +209,11 @@ def _kind(column: pa.Array, *, verbatim: bool) -> str | None:
 
 def _notation(source: Source, numeric: list[str]) -> Notation:
     written = [name for name in numeric if cells.is_text(source.schema.field(name).type)]
-    # Spreadsheets part fields with semicolons exactly where the comma is the decimal mark.
-    semicolons = isinstance(source, Delimited) and source.dialect.delimiter == ";"
+    # Where the comma is the decimal mark, spreadsheets part fields with semicolons or tabs.
+    free_comma = isinstance(source, Delimited) and source.dialect.delimiter not in ", "
     with naming(source.label):
         for _, block in source.blocks(written) if written else ():
-            return cells.find_notation(block.columns, point_by_default=not semicolons)
+            return cells.find_notation(block.columns, point_by_default=not free_comma)
     return cells.PLAIN
 
 

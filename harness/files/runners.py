@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 from tqdm import tqdm
 
+from halver.harness.files.allocator import reusing_memory
 from halver.harness.files.layout import Part
 
 CONNECT_SECONDS = 10
@@ -54,12 +56,17 @@ class Cluster:
     def _run(self, function: Callable[[Part], Any], parts: Sequence[Part], doing: str) -> list[Any]:
         from distributed import as_completed
 
-        futures = self.client.map(function, list(parts), pure=False)
+        futures = self.client.map(partial(_task, function), list(parts), pure=False)
         done = as_completed(futures, loop=self.client.loop)
         for future in tqdm(done, desc=doing, total=len(futures), unit=" parts", leave=False, disable=None):
             if future.status == "error":
                 future.result()
         return futures
+
+
+@reusing_memory()
+def _task(function: Callable[[Part], Any], part: Part) -> Any:
+    return function(part)
 
 
 @contextmanager

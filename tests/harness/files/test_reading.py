@@ -47,7 +47,8 @@ SAVED_AS = {
     "line break in a cell": lambda f: text(f.replace({"p200": "p\n200"})),
     "no header": lambda f: text(f, header=False),
     "row labels": lambda f: text(f, index=True),
-    "trailing separator": lambda f: text(f.assign(**{"": ""})[[*f.columns[:-1], "", "label"]]),
+    "trailing separator": lambda f: text(f, lineterminator=",\n"),
+    "trailing separator, no header": lambda f: text(f, lineterminator=",\n", header=False),
     "decimal comma": lambda f: text(f, sep=";", decimal=","),
     "decimal comma, no header": lambda f: text(f, sep=";", decimal=",", header=False),
     "thousands commas": lambda f: text(grouped(f, ",", ".")),
@@ -105,6 +106,8 @@ REFUSED = {
     'x,y\n"1,234",a\n"2,500",b\n': "decimal mark or a thousands separator",
     "x;y\n1.234;a\n2.500;b\n": "decimal mark or a thousands separator",
     "2019,2020,2021\n5,3,0\n7,1,1\n": "--header or --no-header",
+    "x\ty\n1.234\ta\n500\tb\n": "decimal mark or a thousands separator",
+    "about 1,2,a\n" + ROWS: "--header or --no-header",
     "400,402,kind\n" + ROWS: "--header or --no-header",
     "x\n1,5\n2,5\n3,25\n": "--delimiter",
     "x,y\n1,a\n2,a\n": "at least two classes",
@@ -135,6 +138,8 @@ def test_a_bad_or_unclear_file_is_refused_with_its_cause(content, read, monkeypa
         ("a note\n7,0\n8,1\n", {"skip": 1}, [[7], [8]]),
         ("x:y\n7:0\n8:1\n", {"delimiter": ":"}, [[7], [8]]),
         ("0,1,2\n0.5,1.5,0.1\n2.5,3.5,0.2\n", {}, [[0.5, 1.5], [2.5, 3.5]]),
+        ("0,1,label\n5,3,0\n7,1,1\n", {}, [[5, 3], [7, 1]]),
+        ("x\ty\n1.234\ta\n0.500\tb\n", {}, [[1.234], [0.5]]),
         ("1.5   2 0\n 3.5  4 1\n", {}, [[1.5, 2], [3.5, 4]]),
         ("x,y\n1,#a\n2,5\" nail\n3,'b'\n", {}, [[1], [2], [3]]),
     ],
@@ -193,7 +198,7 @@ def test_parquet_is_read_by_its_types(people, read, monkeypatch):
     frame = people.astype({"city": "category", "age": "uint8"}).set_axis(np.arange(240)[::-1] ** 2)
     frame.insert(0, "when", pd.Timestamp("2024-01-01"))
     frame.to_parquet("in [1].parquet", row_group_size=50)
-    layout, X, y = read(Path("in [1].parquet"), target="label")
+    layout, X, y = read(Path("in [1].parquet"))
     assert [part.source.rows for part in layout.parts] == [100, 100, 40]
     assert set(layout.unused) == {"when", "name", "__index_level_0__"}
     assert np.array_equal(X, expected(people)[0])
