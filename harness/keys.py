@@ -26,6 +26,12 @@ def code_digest(run: Run) -> str:
     return digest(core_digest(), [_target_digest(target) for target in targets])
 
 
+def forget() -> None:
+    """Read the files again next time: a long-lived process may start a sweep after they were edited."""
+    core_digest.cache_clear()
+    _target_digest.cache_clear()
+
+
 @cache
 def core_digest() -> str:
     """Covers every file of `halver.solvers`, and the part of the harness that executes a run."""

@@ -56,8 +56,8 @@ class Streamed(Offline):
         whole("shards", self.shards, 1)
 
     def build(self, task: Task) -> Summary:
-        n, by_class = len(task.X), [task.y] if task.loss.target == "class" else []
-        order = np.lexsort([task.X[:, 0], *by_class]) if self.order == "sorted" else np.arange(n)  # type: ignore[list-item]
+        n, by_class = len(task.X), [np.asarray(task.y)] if task.loss.target == "class" else []
+        order = np.lexsort([task.X[:, 0], *by_class]) if self.order == "sorted" else np.arange(n)
         sketches, held = [], 0
         for first, last in pairwise(np.linspace(0, n, min(self.shards, n) + 1).astype(int)):
             sketch = Sketch(**self.options(task), form=self.form)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
+from halver.harness import keys
 from halver.harness.config.grid import expand
 from halver.harness.config.run import Component, Run
 from halver.harness.config.settings import Experiment, parse
@@ -31,6 +32,7 @@ def main(argv: list[str]) -> int:
 
 
 def sweep(experiment: Experiment) -> int:
+    keys.forget()
     settings, folder = experiment.settings, experiment.folder
     runner: Runner = Component("runner", settings.runner).create()
     draw = painter(experiment)

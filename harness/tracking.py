@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -26,6 +27,18 @@ MLFLOW_DEFAULTS = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
 PAGE = 1000  # The most runs that every MLflow store returns at once.
+VIEW = "results"  # A saved view of the run list. MLflow's own shows no parameter or metric.
+VIEW_COLUMNS = {
+    "params": ("solver", "dataset", "loss", "size", "seed"),
+    "metrics": ("max_discrepancy", "excess_loss", "build_seconds"),
+}
+
+
+def _view_tags() -> dict[str, str]:
+    columns = [f"{kind}.`{name}`" for kind, names in VIEW_COLUMNS.items() for name in names]
+    state = {"selectedColumns": columns, "searchFilter": "tags.stale = 'false'"}
+    view = {"name": VIEW, "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
+    return {"mlflow.experimentKind": "custom_model_development", f"mlflow.sharedViewState.{VIEW}": json.dumps(view)}
 
 
 def tracking_uri(results: Path) -> str:
@@ -89,10 +102,7 @@ class Tracker:
         if experiment is None:
             local = "MLFLOW_TRACKING_URI" not in os.environ
             artifacts = (self._results / name / "artifacts").resolve().as_uri() if local else None
-            # Without this kind, the interface opens on its page for language-model traces.
-            return self._client.create_experiment(
-                name, artifacts, {"mlflow.experimentKind": "custom_model_development"}
-            )
+            return self._client.create_experiment(name, artifacts, _view_tags())
         if experiment.lifecycle_stage == "deleted":
             self._client.restore_experiment(experiment.experiment_id)
         return experiment.experiment_id

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from halver.harness.config.run import ConfigError
 from halver.harness.status import refusing
-from halver.harness.tracking import MLFLOW_DEFAULTS, tracking_uri
+from halver.harness.tracking import VIEW, connect, tracking_uri
 
 # MLflow's job runner is for language-model scorers, and would start several more processes.
 SERVER_DEFAULTS = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
@@ -33,7 +33,20 @@ def main(argv: list[str]) -> int:
     uri = existing_uri(arguments.results)
     if uri.startswith(("http://", "https://")):
         raise ConfigError("MLFLOW_TRACKING_URI names a server, which has its own interface; open that address")
-    print(f"Open http://127.0.0.1:{arguments.port}/#/experiments", flush=True)
+    # Without `workflowType`, the interface opens on its pages for language models, where no run is shown.
+    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
+    for experiment in connect(arguments.results).search_experiments(filter_string="name != 'Default'"):
+        link = f"http://127.0.0.1:{arguments.port}/#/experiments/{experiment.experiment_id}/runs?{query}"
+        print(f"{experiment.name:12} {link}", flush=True)
     server = ["server", "--backend-store-uri", uri, "--host", "127.0.0.1", "--port", str(arguments.port)]
-    command = [sys.executable, "-m", "mlflow", *server, "--workers", "1", "--no-serve-artifacts"]
-    os.execve(sys.executable, command, MLFLOW_DEFAULTS | SERVER_DEFAULTS | dict(os.environ))
+    command = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        *server,
+        "--workers",
+        "1",
+        "--no-serve-artifacts",
+        "--uvicorn-opts=--no-access-log",
+    ]
+    os.execve(sys.executable, command, SERVER_DEFAULTS | dict(os.environ))

@@ -8,7 +8,7 @@ parts:
     dataset: [flights, diamonds, shuttle, randhie, mixture, heavy_tailed]
     loss: logistic
   multiclass:
-    dataset: [diamonds_cut, flights_origin]
+    dataset: flights_origin
     loss: {name: logistic, label: multiclass}
   other_losses:
     dataset: [flights, heavy_tailed]

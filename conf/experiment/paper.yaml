@@ -17,9 +17,13 @@ parts:
       - flights
     queries: ball
     size: &sizes [16, 64, 256, 1024]
-  rates_other:
+  rates_covariance:
     dataset: *dimensions
-    loss: [covariance, gaussian_kernel]
+    loss: covariance
+    size: *sizes
+  rates_kernel:
+    dataset: *dimensions
+    loss: gaussian_kernel
     size: *sizes
 
   halvings_linear: &halvings
@@ -71,11 +75,11 @@ parts:
       - {name: plain_alternation, label: plain alternation}
       - {name: plain_halving, label: halving + residual, method: *halving_residual}
       - {name: chain, label: alternation + residual, method.opening: null, method.swaps: false, method.reweight: false, method.merge_duplicates: false}
-      - {name: chain, label: hybrid - reweighting, method.reweight: false}
-      - {name: chain, label: hybrid - swaps, method.swaps: false}
-      - {name: chain, label: hybrid - residual, method.residual: false}
-      - {name: chain, label: hybrid - sensitivity, method.opening: {_target_: halver.solvers.Uniform}, method.schedule: *halve}
-      - {name: chain, label: hybrid - alternation, method.schedule: *halve}
+      - {name: chain, label: hybrid without reweighting, method.reweight: false}
+      - {name: chain, label: hybrid without swaps, method.swaps: false}
+      - {name: chain, label: hybrid without residual, method.residual: false}
+      - {name: chain, label: hybrid without sensitivity, method.opening: {_target_: halver.solvers.Uniform}, method.schedule: *halve}
+      - {name: chain, label: hybrid without alternation, method.schedule: *halve}
       - hybrid
   alternation_training:
     <<: *alternation
@@ -83,8 +87,11 @@ parts:
     trainer: exact
     measure: []
 
-  weak:
+  weak_near: &weak
     dataset: [flights, diamonds, shuttle, heavy_tailed]
+    measure: {name: weak, radii: [0.1, 0.3, 1.0]}
+  weak_far:
+    <<: *weak
     measure: weak
 
   restriction: &restriction
@@ -110,15 +117,17 @@ parts:
       - {name: duplicated, copies: 64}
       - randhie
     queries: ball
+    solver: [uniform, sensitivity, {name: plain_halving, label: plain halving}, discrepancy, hybrid]
 
   sgd:
     dataset: [flights, shuttle, heavy_tailed]
     trainer:
       - exact
-      - {name: sgd, rate: 0.1}
       - {name: sgd, rate: 0.5}
       - {name: sgd, rate: 2.5}
+      - {name: sgd, rate: 10.0}
       - {name: mlp, rate: 0.003}
+      - {name: mlp, rate: 0.01}
       - {name: mlp, rate: 0.03}
     size: 512
     measure: []
@@ -140,11 +149,12 @@ parts:
 
   picture: &picture
     dataset: {name: mixture, d: 2, clusters: 5}
-    loss: {name: gaussian_kernel, bandwidth: 0.5}
+    loss: [{name: gaussian_kernel, label: kernel density, bandwidth: 0.5}, {name: kmeans, label: k-means, k: 5}]
     size: 64
     measure: [max_discrepancy, picture]
   picture_backdrop:
     <<: *picture
+    loss: covariance
     solver: uniform
     size: 3000
     seed: 0

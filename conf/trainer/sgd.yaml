@@ -1,3 +1,3 @@
 _target_: halver.harness.training.stochastic.Sgd
 steps: 50000
-rate: 0.3
+rate: 2.5

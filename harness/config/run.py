@@ -65,7 +65,8 @@ class Run:
     def from_dict(cls, config: dict[str, Any]) -> "Run":
         """The inverse of `dataclasses.asdict`."""
         groups: dict[str, Any] = {group: Component(**config[group]) for group in GROUPS}
-        return cls(**config | groups | {"measures": tuple(Component(**each) for each in config["measures"])})
+        groups["measures"] = tuple(Component(**each) for each in config["measures"])
+        return cls(**config | groups)
 
     @cached_property
     def identity(self) -> str:

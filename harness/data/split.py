@@ -33,7 +33,7 @@ def fingerprint(*arrays: np.ndarray | None) -> str:
     """A short hash of numeric arrays' shapes and values."""
     hashed = hashlib.sha256()
     for array in arrays:
-        hashed.update(repr(np.shape(array)).encode())
+        hashed.update(repr(getattr(array, "shape", None)).encode())
         if array is not None:
             hashed.update(np.ascontiguousarray(array, dtype=float).data)
     return hashed.hexdigest()[:DIGEST_CHARACTERS]

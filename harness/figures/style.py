@@ -1,7 +1,7 @@
 """One look for every figure: Okabe and Ito's colour-blind-safe palette, with markers, at a paper's column width."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -136,14 +136,14 @@ def curves(
     logarithmic(axes, "y", runs[y])
 
 
-def dots(axes: Axes, rows: dict[str, tuple[Iterable[float], dict]], *, shift: float = 0.0) -> None:
+def dots(axes: Axes, rows: Mapping[str, tuple[Sequence[float], dict]], *, shift: float = 0.0) -> None:
     """A line for each label, from the top: its (value, low, high) as a dot with a bar, in the given look."""
     for place, ((value, low, high), look) in enumerate(rows.values()):
         axes.plot([low, high], [place + shift] * 2, color=look["color"], linewidth=0.7)
         axes.plot(value, place + shift, linestyle="", **look)
     axes.set_yticks(range(len(rows)), [text(label) for label in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    logarithmic(axes, "x", [next(iter(estimate)) for estimate, _ in rows.values()])
+    logarithmic(axes, "x", [estimate[0] for estimate, _ in rows.values()])
 
 
 def logarithmic(axes: Axes, side: str, values: Any, *, ticks: bool = False) -> None:
@@ -162,7 +162,7 @@ def logarithmic(axes: Axes, side: str, values: Any, *, ticks: bool = False) -> N
     elif high / low > 100:
         axis.set_major_locator(LogLocator(numticks=6))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high / low > 10 else (1, 2, 5)))
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high / low > 20 else (1, 2, 5)))
         axis.set_major_formatter(lambda value, _: f"{value:g}")
 
 

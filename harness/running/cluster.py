@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from halver.harness.config.run import ConfigError, Run
 from halver.harness.data.split import Split
-from halver.harness.keys import core_digest
+from halver.harness.keys import core_digest, forget
 from halver.harness.running.outcome import Outcome
 from halver.harness.running.runners import Lane, Local, count_workers
 from halver.harness.running.worker import Worker
@@ -21,6 +21,11 @@ _workers: dict[tuple[str, int], Worker] = {}  # On a Dask worker: (sweep, lane) 
 
 def _execute(lane: tuple[str, int], run: Run, data: Split, time_limit: float) -> Outcome:
     return _workers.setdefault(lane, Worker())(run, data, time_limit)
+
+
+def _installed_code() -> str:
+    forget()
+    return core_digest()
 
 
 def _close(sweep: str) -> None:
@@ -53,7 +58,7 @@ class Dask(Local):
             try:
                 client = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False))
                 client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-                versions = set(client.run(core_digest).values())
+                versions = set(client.run(_installed_code).values())
             except (OSError, ImportError) as error:
                 raise ConfigError(f"cannot use the Dask cluster at {self.address}: {error}") from error
             if versions != {core_digest()}:

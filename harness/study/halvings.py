@@ -6,15 +6,7 @@ import numpy as np
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.study.estimates import (
-    Estimate,
-    by,
-    number,
-    ratio,
-    slope,
-    typical,
-    where,
-)
+from halver.harness.study.estimates import Estimate, by, number, ratio, slope, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "How does error grow with the number of halvings, against the linear bound?"
@@ -55,7 +47,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
     broken = sum(each.low > 1 for each in overshoots)
     verdict = "Faster than linearly" if broken > len(rows) / 2 else "Mostly within the linear bound"
     factors = [each.value for each in growths]
-    top = where(runs, halvings=last)
+    plain, carried = (where(runs, halvings=last, solver=name) for name in ("plain halving", "halving + residual"))
     return Section(
         answer=f"{verdict}: each halving multiplies the error by {number(min(factors))} to {number(max(factors))}. "
         f"After H = {last:g} it is clearly above H times the first halving's in {broken} of {len(rows)} cases.",
@@ -65,7 +57,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
             "discrepancy for every level; a signed sum that stays constant as the set shrinks gives a factor of 2 "
             "instead.",
             "Against plain greedy halving, pairing neighbours and carrying the residual leaves the last error "
-            f"{ratio(where(top, solver='plain halving'), where(top, solver='halving + residual'), 'max_discrepancy').factor()}.",
+            f"{ratio(plain, carried, 'max_discrepancy').factor()}.",
         ],
         method=f"{runs['n'].max():,} rows are halved H times with no swaps or reweighting.",
         table=pd.DataFrame(rows),

@@ -6,50 +6,56 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from halver.harness.figures.style import panels, styles
-from halver.harness.study.estimates import (
-    by,
-    number,
-    ratio,
-    typical,
-    where,
-)
+from halver.harness.figures.style import panels, styles, text
+from halver.harness.study.estimates import by, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "Which rows does each method keep?"
 MEAN_DOT_AREA = 7  # In square points.
+MARGIN = 0.2  # Around the data, in standard deviations.
 
 
 def answer(runs: pd.DataFrame, figure: Path) -> Section:
     backdrop = np.array(json.loads(where(runs, part="picture_backdrop")["points"].iloc[0]))
     runs = where(runs, part="picture")
-    methods, looks, seed = by(runs, "solver"), styles(runs["solver"]), runs["seed"].min()
-    shown = {solver: where(own, seed=seed).iloc[0] for solver, own in methods.items()}
-    titles = [f"{solver}\nerror {number(run['max_discrepancy'])}" for solver, run in shown.items()]
-    with panels(figure, titles, across=len(titles), tall=1.25) as axes:
-        for panel, (solver, run) in zip(axes, shown.items(), strict=True):
+    settings, looks, seed = by(runs, ["loss", "solver"]), styles(runs["solver"]), runs["seed"].min()
+    shown = [where(own, seed=seed).iloc[0] for own in settings.values()]
+    titles = [f"{run['solver']}, error {number(run['max_discrepancy'])}" for run in shown]
+    limits = np.quantile(backdrop[:, :2], [0, 1], axis=0).T + np.array([-MARGIN, MARGIN])
+    with panels(figure, titles, across=len(looks), tall=1.25) as axes:
+        for place, (panel, run) in enumerate(zip(axes, shown, strict=True)):
             x, y, weights = np.array(json.loads(run["points"])).T
-            panel.scatter(*backdrop.T[:2], s=1.5, color="#CFCFCF", linewidths=0)
+            panel.scatter(backdrop[:, 0], backdrop[:, 1], s=1.5, color="#CFCFCF", linewidths=0)
             area = MEAN_DOT_AREA * weights / weights.mean()
-            panel.scatter(x, y, s=area, color=looks[solver]["color"], edgecolors="black", linewidths=0.25)
-            panel.set_aspect("equal")
-            panel.set_axis_off()
+            panel.scatter(x, y, s=area, color=looks[run["solver"]]["color"], edgecolors="black", linewidths=0.25)
+            panel.set(xlim=limits[0], ylim=limits[1], aspect="equal", xticks=[], yticks=[], frame_on=False)
+            panel.set_ylabel("" if place % len(looks) else text(run["loss"]))
 
     gains = {
-        solver: ratio(methods["uniform"], own, "max_discrepancy")
-        for solver, own in methods.items()
-        if solver != "uniform"
+        loss: {
+            solver: ratio(where(own, solver="uniform"), where(own, solver=solver), "max_discrepancy")
+            for solver in looks
+        }
+        for loss, own in by(runs, "loss").items()
     }
-    best = max(gains, key=lambda solver: gains[solver].value)
+    best = {loss: max(own.items(), key=lambda pair: pair[1].value) for loss, own in gains.items()}
     return Section(
-        answer=f"With {runs['size'].max()} rows of {runs['n'].max():,}, {best} comes closest to the full density: "
-        f"against a uniform sample, its error is {gains[best].factor()}.",
-        findings=[f"{solver}: {gain.factor()}." for solver, gain in gains.items() if solver != best],
-        method="Gaussian kernel on a mixture in two dimensions. A dot's area is its weight, and grey dots are a sample "
-        f"of the data. The picture shows seed {seed}.",
+        answer=" ".join(
+            f"For {loss}, {solver} does best: against a uniform sample, its error is {gain.factor()}."
+            for loss, (solver, gain) in best.items()
+        ),
+        findings=[
+            f"For {loss}, {solver}'s error against uniform's is {gain.factor()}."
+            for loss, own in gains.items()
+            for solver, gain in own.items()
+            if solver not in ("uniform", best[loss][0])
+        ],
+        method=f"{runs['size'].max()} of {runs['n'].max():,} rows from a mixture in two dimensions, with seed {seed} "
+        "shown. A dot's area is its weight, and grey dots are a sample of the data. Under a Gaussian kernel all rows "
+        "are equally important, so sensitivity sampling is uniform there.",
         table=pd.DataFrame(
-            {"solver": solver, "max discrepancy": typical(own, "max_discrepancy"), "MMD": typical(own, "upper_bound")}
-            for solver, own in methods.items()
+            {"loss": loss, "solver": solver, "max discrepancy": typical(own, "max_discrepancy")}
+            for (loss, solver), own in settings.items()
         ),
         caption="Error of the pictured methods over all seeds.",
     )

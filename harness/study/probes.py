@@ -14,6 +14,7 @@ from halver.solvers import Ball, Kernel, SignSolver
 
 QUERY_SEED = 1  # For the weak-coreset queries, which no solver sees.
 QUERY_BLOCK = 100  # Queries whose losses on all rows are held at once.
+TIMINGS, ENOUGH_SECONDS = 5, 0.05  # Signing can take microseconds, so quick solvers are timed again.
 PICTURE_DECIMALS = 3  # Finer than a printed dot.
 
 
@@ -32,11 +33,13 @@ class OneHalving:
         rng = np.random.default_rng(task.seed)
         rows = rng.choice(len(task.X), 2 * task.size, replace=False)
         gram = task.loss.gram(task.X[rows], task.X[rows])
-        start = time.perf_counter()
-        signs = self.signs.signs(gram, np.zeros(len(rows)), rng)
-        seconds = time.perf_counter() - start
+        times: list[float] = []
+        while len(times) < TIMINGS and sum(times) < ENOUGH_SECONDS:
+            start = time.perf_counter()
+            signs = self.signs.signs(gram, np.zeros(len(rows)), np.random.default_rng([task.seed, 1]))
+            times.append(time.perf_counter() - start)
         norm = np.sqrt(max(signs @ gram @ signs, 0.0))
-        return task.select(rows[signs == signs[0]], signed_norm=norm, sign_seconds=seconds)
+        return task.select(rows[signs == signs[0]], signed_norm=norm, sign_seconds=min(times))
 
 
 def _optimum(problem: Problem) -> np.ndarray:
@@ -75,16 +78,19 @@ class Weak:
         offsets[1] += optimum
         queries = offsets.reshape(-1, len(optimum))
         blocks = np.array_split(queries, -(-len(queries) // QUERY_BLOCK))
-        full = np.concatenate([problem.loss.values(problem.X, problem.y, block).sum(axis=0) for block in blocks])
+        full = np.concatenate(
+            [problem.loss.values(problem.X, np.asarray(problem.y), block).sum(axis=0) for block in blocks]
+        )
 
         def score(summary: Summary, seed: int) -> Metrics:
-            error = np.abs(summary.weights @ problem.loss.values(summary.X, summary.y, queries) - full)
+            error = np.abs(summary.weights @ problem.loss.values(summary.X, np.asarray(summary.y), queries) - full)
             additive = np.max(error - np.outer(self.multiplicative, full), axis=1).clip(0) / len(problem.X)
             return {
                 "multiplicative": self.multiplicative,
                 "additive": additive.tolist(),
                 "relative_error": np.max(error / full),
                 "weak_queries": len(queries),
+                "weak_radius": max(self.radii),
             }
 
         return score

@@ -6,14 +6,7 @@ import numpy as np
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.study.estimates import (
-    Estimate,
-    by,
-    listed,
-    number,
-    slope,
-    where,
-)
+from halver.harness.study.estimates import Estimate, by, listed, number, slope, where
 from halver.harness.study.section import Section
 
 QUESTION = "Does discrepancy's error fall like 1/size, where sampling's falls like 1/sqrt(size)?"
@@ -25,7 +18,8 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
     settings = by(runs, ["loss", "dataset"])
     titles = [f"{loss}, {dataset}" for loss, dataset in settings]
     looks = styles(runs["solver"])
-    with panels(figure, titles, x="coreset size", y="max discrepancy", across=runs["dataset"].nunique()) as axes:
+    headings = [title.replace(", ", "\n", 1) for title in titles]
+    with panels(figure, headings, x="coreset size", y="max discrepancy", across=runs["dataset"].nunique()) as axes:
         for panel, own in zip(axes, settings.values(), strict=True):
             sizes = np.array([own["size"].min(), own["size"].max()])
             start = where(own, solver="uniform", size=sizes[0])["max_discrepancy"].median()
@@ -53,7 +47,8 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
     by_dimension = [f"{number(value)} at d = {d}" for d, value in fitted.groupby(widths).mean().items()]
     return Section(
         answer=f"{verdict}: discrepancy's slope is clearly nearer -1 than -1/2 in {len(fast)} of {count} settings, "
-        f"and clearly nearer -1/2 in {len(slow)}.",
+        f"and clearly nearer -1/2 in {len(slow)}. Its median is {number(fitted.median())}, against "
+        f"{number(np.median([each.value for each in slopes['uniform'].values()]))} for uniform sampling.",
         findings=[
             *(_spread(solver, own, len(settings)) for solver, own in slopes.items()),
             f"Discrepancy's mean slope is {listed(by_dimension)}.",

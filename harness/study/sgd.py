@@ -1,20 +1,13 @@
 """Equal against unequal weights under stochastic gradient descent."""
 
+from dataclasses import astuple
 from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
 from halver.harness.figures.style import dots, panels, styles
-from halver.harness.study.estimates import (
-    Estimate,
-    by,
-    listed,
-    number,
-    ratio,
-    typical,
-    where,
-)
+from halver.harness.study.estimates import Estimate, by, listed, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "Do equal weights train better under SGD?"
@@ -39,9 +32,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
         for panel, (kind, dataset) in zip(axes, product(MODELS, datasets), strict=True):
             _, column, label = MODELS[kind]
             groups = by(where(tuned[kind], dataset=dataset), "solver")
-            dots(
-                panel, {solver: (vars(typical(own, column)).values(), looks[solver]) for solver, own in groups.items()}
-            )
+            dots(panel, {solver: (astuple(typical(own, column)), looks[solver]) for solver, own in groups.items()})
             panel.set_xlabel(label)
 
     def gain(kind: str, pair: tuple[str, str], **values: str) -> Estimate:
@@ -50,7 +41,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
 
     cases = [gain(kind, pair, dataset=dataset) for kind in ("sgd", "mlp") for pair in PAIRS for dataset in datasets]
     better, worse = sum(each.low > 1 for each in cases), sum(each.high < 1 for each in cases)
-    verdict = "Mostly" if better > len(cases) / 2 else "No" if not better else "Not in general"
+    verdict = "Mostly" if better > len(cases) / 2 else "Sometimes" if better else "No" if worse else "No sign of it"
     exact, stochastic = (where(tuned[kind], solver="hybrid") for kind in ("exact", "sgd"))
     spreads = [f"{number(own['weight_spread'].mean())} for {solver}" for solver, own in by(runs, "solver").items()]
     return Section(
@@ -69,7 +60,8 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
         ],
         method=f"Coresets of {runs['size'].max()} rows are built for the logistic loss, also for the network, which "
         "has one hidden layer. Rows are visited equally often and weights scale their steps. Each method and data set "
-        "gets the best of the step sizes tried, judged by the error shown. Bars are confidence intervals.",
+        "gets the best of the step sizes tried, judged by the error shown. The exact fit shows how much of a gap is "
+        "the coreset's own. Bars are confidence intervals.",
         table=pd.DataFrame(
             {"model": name, "error": label, "data": dataset}
             | {solver: typical(group, column) for solver, group in by(own, "solver").items()}

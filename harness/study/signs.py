@@ -1,18 +1,12 @@
 """The sign solvers, alone."""
 
+from dataclasses import astuple
 from pathlib import Path
 
 import pandas as pd
 
 from halver.harness.figures.style import curves, dots, panels, styles
-from halver.harness.study.estimates import (
-    by,
-    listed,
-    number,
-    ratio,
-    typical,
-    where,
-)
+from halver.harness.study.estimates import by, listed, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "Which sign solver gives the least discrepancy for its time, and how far is each from the optimum?"
@@ -36,7 +30,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
         for panel, own in zip(axes, datasets.values(), strict=False):
             curves(panel, own, "sign_seconds", "signed_norm", looks, along="size")
             panel.set(xlabel=f"time (s), from {few} to {many:,} vectors", ylabel="norm of the signed sum")
-        dots(axes[-1], {solver: (vars(gap).values(), looks[solver]) for solver, gap in gaps.items()})
+        dots(axes[-1], {solver: (astuple(gap), looks[solver]) for solver, gap in gaps.items()})
         axes[-1].set_xlabel("norm / exact optimum")
 
     best, nearest = (min(each, key=lambda solver: each[solver].value) for each in (norms, gaps))

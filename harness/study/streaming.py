@@ -2,18 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.study.estimates import (
-    Estimate,
-    by,
-    listed,
-    ratio,
-    slope,
-    typical,
-    where,
-)
+from halver.harness.study.estimates import Estimate, by, listed, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "What does streaming cost against offline, in error and memory?"
@@ -28,6 +21,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
         for panel, own in zip(axes, orders.values(), strict=False):
             curves(panel, pd.concat([offline, own]), "n", "max_discrepancy", looks)
         curves(axes[-1], streamed, "n", "rows_held", looks)
+        axes[-1].set(yscale="linear", ylim=(0, None))
 
     longest = runs["n"].max()
 
@@ -39,16 +33,18 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
     def held(form: str) -> str:
         return f"{where(streamed, solver=form, n=longest)['rows_held'].max():,.0f}"
 
+    def growth(own: pd.DataFrame) -> str:
+        return number(np.polyfit(np.log2(own["n"]), own["rows_held"], 1)[0]) if own["n"].nunique() > 1 else "n/a"
+
     shuffled, in_order = ({"solver.order": order} for order in ("shuffled", "sorted"))
     return Section(
         answer=f"On {longest:,} rows, the hybrid sketch holds at most {held('hybrid sketch')}. Against the offline "
         f"hybrid, its error is {cost('hybrid', 'hybrid sketch', **shuffled).factor()} on a shuffled stream and "
         f"{cost('hybrid', 'hybrid sketch', **in_order).factor()} on a sorted one.",
         findings=[
-            f"{form}: holds at most {held(form)} rows, growing as the stream's length to the power "
-            f"{slope(own, 'n', 'rows_held')}. Against offline sensitivity sampling, its error is "
-            f"{cost('sensitivity', form, **shuffled).factor()} shuffled and "
-            f"{cost('sensitivity', form, **in_order).factor()} sorted."
+            f"{form}: holds at most {held(form)} rows, about {growth(own)} more for each doubling of the stream. "
+            f"Against offline sensitivity sampling, its error is {cost('sensitivity', form, **shuffled).factor()} "
+            f"shuffled and {cost('sensitivity', form, **in_order).factor()} sorted."
             for form, own in by(streamed, "solver").items()
         ],
         method=f"Logistic loss over the unit ball on {listed(runs['dataset'].unique())}, {runs['size'].max()} rows "

@@ -22,7 +22,7 @@ def density_scorer(problem: Problem, kernel: Kernel) -> Scorer:
         return np.concatenate([summary.weights @ kernel.gram(summary.X, block) for block in blocks]) / len(problem.X)
 
     def score(summary: Summary, seed: int) -> Metrics:
-        metrics = {}
+        metrics: dict[str, float] = {}
         if (mmd := search(summary).upper_bound) is not None and optimum > 0:
             metrics |= {"excess_loss": mmd**2 / optimum, "model_distance": mmd / np.sqrt(gram.mean())}
         if test_norms is not None:

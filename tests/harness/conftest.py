@@ -1,11 +1,14 @@
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from halver.harness.cli import main
 from halver.harness.store import read_table
 from halver.harness.tracking import connect
 
@@ -70,19 +73,19 @@ class Lab:
     def __init__(self, folder: Path):
         self.folder = folder
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments):
+        """The command in a process of its own."""
         command = [sys.executable, "-m", "halver.harness.cli", *arguments]
-        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, cwd=self.folder, **output, **options)
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
-    def halver(self, *arguments, status=0, **options):
-        process = self.start(*arguments, **options)
-        output = process.communicate()[0]
-        assert process.returncode == status, output
-        return output
+    def halver(self, *arguments, status=0):
+        """The command in this process, which saves the seconds that its imports take."""
+        with redirect_stdout(StringIO()) as output, redirect_stderr(output):
+            assert main(list(arguments)) == status, output.getvalue()
+        return output.getvalue()
 
-    def sweep(self, *overrides, **options):
-        return self.halver("sweep", "experiment=trial", *overrides, **options)
+    def sweep(self, *overrides, status=0):
+        return self.halver("sweep", "experiment=trial", *overrides, status=status)
 
     def table(self, name="trial"):
         """The run table without its timings."""
@@ -108,6 +111,8 @@ def empty_database(tmp_path_factory):
 @pytest.fixture
 def lab(tmp_path, monkeypatch, empty_database):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     (tmp_path / "lab.py").write_text(PLUGIN)
     for name, text in CONF.items():
         (tmp_path / "conf" / name).parent.mkdir(parents=True)
@@ -115,4 +120,5 @@ def lab(tmp_path, monkeypatch, empty_database):
     np.save(tmp_path / "rows.npy", np.random.default_rng(0).normal(size=(200, 3)))
     (tmp_path / "results").mkdir()
     shutil.copy(empty_database, tmp_path / "results")
-    return Lab(tmp_path)
+    yield Lab(tmp_path)
+    sys.modules.pop("lab", None)

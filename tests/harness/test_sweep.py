@@ -1,7 +1,6 @@
 """Whole sweeps, run as a user runs them."""
 
 import json
-import os
 import signal
 import socket
 import time
@@ -42,10 +41,10 @@ def test_reruns_skip_finished_runs_and_recompute_stale_ones(lab):
 
 def test_bad_runs_are_recorded_and_the_others_go_on(lab):
     moods = "solver.mood=raises,hangs,dies,skips,invents,calm"
-    output = lab.sweep(moods, "size=8", "seed=0", "time_limit=3", "loss=covariance,least_squares", status=1)
+    output = lab.sweep(moods, "size=8", "seed=0", "time_limit=2", "loss=covariance,least_squares", status=1)
     table = lab.table().query("loss == 'covariance'")
     assert list(table["status"]) == ["failed", "timeout", "crashed", "skipped", "ok", "ok"]
-    for reason, words in zip(table["reason"], ["RuntimeError: no luck", "3 s", "status 3", "not today"], strict=False):
+    for reason, words in zip(table["reason"], ["RuntimeError: no luck", "2 s", "status 3", "not today"], strict=False):
         assert words in reason
     assert "no luck" in output
     assert set(lab.table().query("loss == 'least_squares'")["reason"]) == {
@@ -90,10 +89,11 @@ def test_sweeps_that_share_a_new_folder_do_each_run_once(lab):
 
 
 def test_an_unreachable_tracking_server_loses_nothing(lab):
-    with socket.socket() as silent:
+    with socket.socket() as silent, pytest.MonkeyPatch.context() as patch:
         silent.bind(("127.0.0.1", 0))  # Ours, and never listening.
-        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        output = lab.sweep(env=os.environ | {"MLFLOW_TRACKING_URI": address, "NO_PROXY": "127.0.0.1"})
+        patch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        patch.setenv("no_proxy", "127.0.0.1")
+        output = lab.sweep()
     assert "MLflow is unavailable" in output
     assert list(lab.table()["status"]) == ["ok"] * 4
     assert "0 to compute" in lab.sweep()

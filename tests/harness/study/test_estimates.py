@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from halver.harness.study.estimates import Estimate, listed, mean, number, ratio, slope, typical, unpack
+from halver.harness.study.section import latex, markdown
+
+
+def test_the_interval_is_students():
+    # Mean 3, standard error sqrt(2.5 / 5), and t(0.975, 4) = 2.776.
+    assert tuple(vars(mean(pd.Series([1.0, 2, 3, 4, 5]))).values()) == pytest.approx((3, 1.0368, 4.9632), abs=1e-4)
+
+
+def test_ratios_are_paired_by_seed():
+    ours = pd.DataFrame({"seed": [0, 1, 2], "error": [1.0, 10, 100]})
+    theirs = ours.assign(error=4 * ours["error"])[::-1]
+    assert typical(ours, "error").value == pytest.approx(10)
+    assert ratio(theirs, ours, "error").factor() == "4.00 [4.00, 4.00] times lower"
+    assert ratio(ours, theirs, "error").factor() == "4.00 [4.00, 4.00] times higher"
+
+
+def test_no_verdict_without_evidence():
+    assert Estimate(2, 0.9, 4).factor().startswith("not clearly different")
+    assert mean(pd.Series([5.0])).factor().startswith("not clearly different")
+
+
+def test_the_slope_of_a_power_law():
+    runs = pd.DataFrame({"seed": np.repeat([0, 1], 3), "size": [10, 100, 1000] * 2})
+    assert slope(runs.assign(error=(1 + runs["seed"]) / runs["size"] ** 0.7), "size", "error").value == pytest.approx(
+        -0.7
+    )
+
+
+def test_lists_in_cells_unpack_in_step():
+    assert unpack(pd.DataFrame({"a": ["[1, 2]"], "b": ["[3, 4]"]}), "a", "b").to_numpy().tolist() == [[1, 3], [2, 4]]
+
+
+def test_wording():
+    assert [number(x) for x in (0.01234, -0.5, 3.14159, 12345, 2.5e-7, np.nan)] == [
+        "0.012", "-0.50", "3.14", "12,300", "2.5e-7", "n/a",
+    ]  # fmt: skip
+    assert [listed(names) for names in ("", "a", "abc")] == ["none", "a", "a, b and c"]
+
+
+def test_text_in_tables_stays_text():
+    table = pd.DataFrame({"a|b": [r"50% of $x_1$ & \input <b>"]})
+    assert markdown(table) == "| a\\|b |\n| --- |\n| 50% of \\$x_1\\$ & \\\\input \\<b\\> |\n"
+    assert r"50\% of \$x\_1\$ \& \textbackslash{}input \textless{}b\textgreater{} \\" in latex(table, "")
