@@ -82,6 +82,8 @@ def numbers(name: str, values: Any, ndim: int) -> Array:
 def labels(values: Any) -> Array:
     """Class labels, as an array of numbers or of text."""
     y = _array("y", values)
+    if y.dtype.kind == "U" and isinstance(values, list | tuple):  # NumPy would turn a NaN among text into "nan".
+        y = np.array(values, object)
     if y.dtype.kind == "O" and y.ndim == 1:
         text = len(y) > 0 and isinstance(y[0], str)
         for row, value in enumerate(y):

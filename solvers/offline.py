@@ -13,7 +13,7 @@ from .effort import EFFORTS
 from .losses.base import Loss
 from .parallel import serial_blas
 from .problem import Pool, Problem
-from .queries import Queries, as_queries
+from .queries import PilotBall, Queries, as_queries
 from .rows import Coreset, Rows
 from .selection import select
 
@@ -39,6 +39,8 @@ class Task:
     def problem(self, rows: Rows, rng: np.random.Generator, context: Rows | None = None) -> Problem:
         loss = self.loss.settled(rows if context is None else context)
         loss.query_width(rows.width, rows.classes)  # Refuses data that the loss cannot take.
+        if self.queries is not None and not isinstance(self.queries, PilotBall):
+            loss.regions(rows, self.queries, rng)  # Refuses queries of another width, even if no step reads them.
         if self.chain.merge_duplicates and len(rows) > self.size:
             rows = duplicates.merged(rows, self.size, rng)
         return Problem(rows, loss, self.queries, rng, context)

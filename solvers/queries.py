@@ -67,11 +67,15 @@ class Region:
         return not np.any(self.shape)
 
     def spread(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Centres and offsets of queries that cover the region: several centres themselves, or one's surface."""
+        """Centres and offsets of queries that cover the region: several centres themselves, or points around one.
+
+        Half lie on the surface, where the error of a linear model peaks, and half fill the volume.
+        """
         if len(self.centers) > 1 or self.finite:
             return self.centers, np.zeros_like(self.centers)
-        offsets = rng.normal(size=(count, self.centers.shape[1]))
-        return np.repeat(self.centers, count, axis=0), unit(offsets)
+        width = self.centers.shape[1]
+        radii = np.minimum(2 * rng.random((count, 1)), 1) ** (1 / width)
+        return np.repeat(self.centers, count, axis=0), unit(rng.normal(size=(count, width))) * radii
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         centers, offsets = self.spread(count, rng)

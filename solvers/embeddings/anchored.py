@@ -157,4 +157,4 @@ class Anchored(Moments):
         small = Objective(
             anchors.loss, with_intercept(core.X, anchors.center), core.y, core.weights / core.weights.sum()
         )
-        return anchors.objective.at(small.minimum(own.model, own.penalty).model, own.penalty).objective
+        return anchors.objective.at(small.minimum(anchors.origin.model, own.penalty).model, own.penalty).objective

@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+from halver import solvers as h
+from halver.solvers.checks import as_rows
+
+
+def test_totals_and_norms_agree_with_the_gram_matrix(case, rng):
+    rows = as_rows(*case.data(600), np.ones(600), case.loss.target)
+    phi = case.loss.embed(rows, None, rng)
+    points, weights = phi.lift(rows), rng.normal(size=600)
+    gram = phi.gram(points, points).astype(float)
+    close = {"rel": 1e-4, "abs": 1e-4 * gram.max()}
+    total = phi.add(phi.total(points[:250], weights[:250]), phi.total(points[250:], weights[250:]))
+    assert np.linalg.eigvalsh(gram)[0] > -1e-4 * gram.max()
+    assert phi.squared_norms(points) == pytest.approx(np.diag(gram), **close)
+    assert phi.project(total, points) == pytest.approx(gram @ weights, **close)
+    assert phi.squared_length(total) == pytest.approx(weights @ gram @ weights, rel=1e-4)
+
+
+@pytest.mark.parametrize(("spread", "offset"), [(1, 0), (1, 1.7e9), (300, 0)])
+def test_the_gaussian_map_matches_plain_differences(spread, offset, rng):
+    X = np.repeat(rng.normal(size=(50, 3)) * spread, 4, axis=0) + rng.normal(size=(200, 3)) + offset
+    rows = as_rows(X, None, np.ones(200), "none")
+    phi = h.GaussianKernel(1.5).embed(rows, None, rng)
+    exact = np.exp(-((X[:, None] - X) ** 2).sum(2) / 4.5)
+    assert phi.gram(phi.lift(rows), phi.lift(rows)) == pytest.approx(exact, abs=1e-5)
