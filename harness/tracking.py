@@ -42,7 +42,11 @@ def _view_tags() -> dict[str, str]:
 
 
 def tracking_uri(results: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{(results / 'mlflow.db').resolve().as_posix()}"
+    """The user's choice, or the local database, with any `%` or `?` in its path escaped."""
+    from sqlalchemy import URL
+
+    local = URL.create("sqlite", database=(results / "mlflow.db").resolve().as_posix())
+    return os.environ.get("MLFLOW_TRACKING_URI") or local.render_as_string()
 
 
 def connect(results: Path) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -27,6 +28,11 @@ def config_errors() -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise ConfigError(str(error).strip() or str(error.__cause__)) from error
+
+
+def quoted(text: str) -> str:
+    """Any text as one value in Hydra's grammar."""
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 def allow_imports_from(folder: Path) -> None:
@@ -56,7 +62,9 @@ class Library:
             raise ConfigError(f"there is no {group} called {name!r}; choose from {', '.join(self.names(group))}")
 
     def compose(self, primary: str | None, overrides: list[str]) -> DictConfig:
-        search = [f"hydra.searchpath=['file://{self.own.resolve().as_posix()}']"] if self.own.is_dir() else []
+        search = (
+            [f"hydra.searchpath=[{quoted(f'file://{self.own.resolve().as_posix()}')}]"] if self.own.is_dir() else []
+        )
         with config_errors(), initialize_config_module(config_module="halver.conf", version_base="1.3"):
             return compose(primary, [*search, *overrides])
 
@@ -65,6 +73,6 @@ class Library:
         slots = {pair: f"option{number}" for number, pair in enumerate(dict.fromkeys(wanted))}
         for group, name in slots:
             self.require(group, name)
-        composed = self.compose(None, [f"+{group}@{slot}='{name}'" for (group, name), slot in slots.items()])
+        composed = self.compose(None, [f"+{group}@{slot}={quoted(name)}" for (group, name), slot in slots.items()])
         contents: Any = OmegaConf.to_container(composed)
         return {pair: contents.get(slot, {}) for pair, slot in slots.items()}

@@ -1,15 +1,17 @@
 """The command line of `halver sweep` and `halver figures`, composed into an experiment's settings."""
 
 import argparse
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Override, Transformer
+from hydra.errors import OverrideParseException
 from omegaconf import MISSING, OmegaConf
 
-from halver.harness.config.library import Library, allow_imports_from, config_errors
+from halver.harness.config.library import Library, allow_imports_from, config_errors, quoted
 from halver.harness.config.run import AXES, ConfigError
 
 GRID_KEYS = (*AXES, "measure")
@@ -62,10 +64,9 @@ def parse(argv: list[str], *, command: str, description: str) -> Experiment:
 
 def load(overrides: list[str], library: Library) -> Experiment:
     """Hydra composes the experiment; overrides of the grid's axes are kept aside, to be expanded by the harness."""
-    with config_errors():
-        parsed = OverridesParser.create().parse_overrides(overrides)
     chosen, changes, for_hydra = "default", {}, []
-    for override, text in zip(parsed, overrides, strict=True):
+    for text in overrides:
+        override = _parsed(text)
         key = override.key_or_group
         if key.partition(".")[0] in (*GRID_KEYS, "part"):
             changes[key] = _values(override, library)
@@ -76,7 +77,7 @@ def load(overrides: list[str], library: Library) -> Experiment:
         else:
             for_hydra.append(text)
     library.require("experiment", chosen)
-    composed = library.compose("config", [f"experiment='{chosen}'", *for_hydra])
+    composed = library.compose("config", [f"experiment={quoted(chosen)}", *for_hydra])
     with config_errors():
         settings: Any = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Settings), composed))
     name = settings.name or chosen
@@ -85,6 +86,17 @@ def load(overrides: list[str], library: Library) -> Experiment:
     if settings.threads < 1 or not settings.time_limit > 0:
         raise ConfigError("threads and time_limit must be positive")
     return Experiment(name, settings, changes, library)
+
+
+def _parsed(text: str) -> Override:
+    """A data file's name is taken as it is, although Hydra's grammar gives commas and brackets a meaning."""
+    key, _, value = text.partition("=")
+    literal = key in ("dataset", "dataset.path") and os.path.isfile(value)  # noqa: PTH113 (long values raise in pathlib)
+    try:
+        return OverridesParser.create().parse_overrides([f"{key}={quoted(value)}" if literal else text])[0]
+    except OverrideParseException as error:
+        hint = """write key=value, or "key='value'" if the value has accents or symbols"""
+        raise ConfigError(f"cannot read the override {text}: {hint}") from error
 
 
 def _values(override: Override, library: Library) -> list[Any]:

@@ -1,5 +1,6 @@
 """The figures that every experiment gets unless it names its own: three for each loss, with a panel a setting."""
 
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +20,9 @@ MAX_COLUMN_PANELS = 8  # More than this would be taller than a page, so they are
 def draw(table: pd.DataFrame, folder: Path) -> None:
     runs = successes(table)
     looks = styles(table["solver"])
+    for name, kind in product(VIEWS, ("pdf", "png")):  # An earlier grid's figures would not match this table.
+        for old in folder.glob(f"figures/{name}_*.{kind}"):
+            old.unlink()
     for loss, of_loss in runs.groupby("loss", sort=False):
         for name, (x, x_label, y) in VIEWS.items():
             if y not in of_loss or (measured := of_loss.dropna(subset=y)).empty:

@@ -52,12 +52,14 @@ class Worker:
     def _start(self, threads: int) -> None:
         self.close()
         self._threads, self._fingerprint = threads, ""
+        # Dask's nannies set this one, and the page faults that follow more than double build times.
+        inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
         # -P keeps files in the current folder from hiding libraries. A new session keeps Ctrl-C for the parent.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __spec__.name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads)),
+            env=inherited | dict.fromkeys(THREAD_VARIABLES, str(threads)),
             start_new_session=True,
         )
 

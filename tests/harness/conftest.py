@@ -110,15 +110,18 @@ def empty_database(tmp_path_factory):
 
 @pytest.fixture
 def lab(tmp_path, monkeypatch, empty_database):
+    folder = tmp_path / "Zoë's lab #1, 50%25?"
+    folder.mkdir()
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    (tmp_path / "lab.py").write_text(PLUGIN)
+    (folder / "lab.py").write_text(PLUGIN)
     for name, text in CONF.items():
-        (tmp_path / "conf" / name).parent.mkdir(parents=True)
-        (tmp_path / "conf" / f"{name}.yaml").write_text(text)
-    np.save(tmp_path / "rows.npy", np.random.default_rng(0).normal(size=(200, 3)))
-    (tmp_path / "results").mkdir()
-    shutil.copy(empty_database, tmp_path / "results")
-    yield Lab(tmp_path)
+        (folder / "conf" / name).parent.mkdir(parents=True)
+        (folder / "conf" / f"{name}.yaml").write_text(text)
+    np.save(folder / "rows.npy", np.random.default_rng(0).normal(size=(200, 3)))
+    (folder / "results").mkdir()
+    shutil.copy(empty_database, folder / "results")
+    yield Lab(folder)
     sys.modules.pop("lab", None)
+    assert list(tmp_path.iterdir()) == [folder]

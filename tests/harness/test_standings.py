@@ -45,6 +45,8 @@ def test_users_text_stays_text_in_the_table_and_in_figures(rows, tmp_path):
     table = stored(rows, tmp_path)
     assert list(table["dataset"].unique()) == ["NA", r"'=$\cost$"]
     assert set(table["key"]) == {"1e5"}
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures/time_hinge.png").touch()  # From an earlier grid.
     draw(table, tmp_path)
     views = ("max_discrepancy", "excess_loss", "time")
     expected = {f"{view}_logistic.{kind}" for view in views for kind in ("pdf", "png")}

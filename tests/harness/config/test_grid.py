@@ -96,7 +96,7 @@ def test_seeds_follow_identity_and_not_order():
         ("solver={effort:low}", "needs a name"),
         ("solver=[hybrid,{name:uniform,label:hybrid}]", "share the label"),
         ("solver={name:hybrid,_target_:builtins.dict}", "cannot serve as a solver"),
-        ("size", "EQUAL"),
+        ("size", "write key=value"),
     ],
 )
 def test_a_bad_config_is_rejected_with_its_cause(override, message):
@@ -111,3 +111,9 @@ def test_a_users_file_is_never_silently_hidden_by_a_packaged_one(tmp_path):
     (tmp_path / "loss/strong.yaml").rename(tmp_path / "loss/logistic.yaml")
     with pytest.raises(ConfigError, match="rename it"):
         Library(tmp_path)
+
+
+def test_a_files_name_is_a_data_set_whatever_its_characters(tmp_path):
+    path = tmp_path / "Zoë's rows, final (2).csv"
+    path.touch()
+    assert runs_of("experiment=smoke", f"dataset={path}")[0].dataset.config["path"] == str(path)
