@@ -71,9 +71,9 @@ class Chain:
         every = [compactor.importance(problem) for compactor in self.compactors]
         return next((scores for scores in every if scores is not None), None)
 
-    def steps(self, problem: Problem, pool: Pool, size: int, effort: Effort) -> Iterator[Pool]:
+    def steps(self, problem: Problem, pool: Pool, size: int) -> Iterator[Pool]:
         """The pool after each step. The last has `size` rows."""
-        rng = problem.rng
+        rng, effort = problem.rng, problem.effort
         room = max(min(effort.pool * size, MOST_POOL), 2 * size, LEAST_POOL) if self.balances else size
         if self.opening is not None and len(pool) > room:
             pool = self.opening.compact(pool, room, problem, rng)
@@ -83,7 +83,7 @@ class Chain:
         candidates = None
         for number, target in enumerate(sizes if self.schedule else sizes[-1:]):
             if self.balances and candidates is None and len(pool) <= room:
-                candidates = pool = self._aimed(problem, pool, size, effort)
+                candidates = pool = self._aimed(problem, pool, size)
             if not self.residual:
                 pool = replace(pool, pull=None)
             pool = schedule[(number - len(sizes)) % len(schedule)].compact(pool, target, problem, rng)
@@ -98,13 +98,13 @@ class Chain:
         if self.reweight:
             yield reweighted(problem.embedding, candidates, pool, effort)
 
-    def _aimed(self, problem: Problem, pool: Pool, size: int, effort: Effort) -> Pool:
+    def _aimed(self, problem: Problem, pool: Pool, size: int) -> Pool:
         """The pool, lifted, and with each point's pull towards the true total if a step will use it."""
         pool = pool.lifted(problem, problem.rng)
         if not self.aims:
             return pool
         assert pool.points is not None
-        total = true_total(problem, max(effort.witnesses * size, 4 * len(pool)), stratified=effort.passes > 0)
+        total = true_total(problem, max(problem.effort.witnesses * size, 4 * len(pool)))
         return replace(pool, pull=problem.embedding.project(total, pool.points))
 
 

@@ -49,7 +49,7 @@ def _exp2_by_type(t: Any) -> Callable[[Any], Any]:
     def exp2(t: Any) -> Any:
         t = t if t > real(least) else real(least)
         t = t if t < real(0) else real(0)
-        shifted = real(t + magic)
+        shifted: Any = real(t + magic)
         fraction = t - (shifted - magic)
         return _polynomial(coefficients, fraction) * integer(shifted.view(integer) << shift).view(real)
 
@@ -88,7 +88,7 @@ def _decay(t: Array, root: bool) -> None:
 
 def _mapped(loop: Callable[..., None], t: Array) -> Array:
     out = np.empty(t.shape)
-    loop(np.require(t, np.float64, "CW").ravel(), out.ravel())
+    loop(np.require(t, np.float64, ["C", "W"]).ravel(), out.ravel())
     return out
 
 

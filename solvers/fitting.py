@@ -75,7 +75,7 @@ class Objective:
                 curvatures = fit.curvatures.T if width <= NEWTON_WIDTH else [fit.curvatures.mean(1)]
                 whiteners = np.stack([self.whitener(curvature, penalty) for curvature in curvatures])
             step = -_inverse_hessian(gradient, whiteners, history)
-            promised = -np.vdot(step, gradient)
+            promised = -float(np.vdot(step, gradient))
             if promised < 2 * TOLERANCE * fit.objective:
                 break
             for _ in range(60):

@@ -43,12 +43,12 @@ class Task:
             loss.regions(rows, self.queries, rng)  # Refuses queries of another width, even if no step reads them.
         if self.chain.merge_duplicates and len(rows) > self.size:
             rows = duplicates.merged(rows, self.size, rng)
-        return Problem(rows, loss, self.queries, rng, context)
+        return Problem(rows, loss, self.queries, self.chain.budget(self.effort), rng, context)
 
     def run(self, rows: Rows, rng: np.random.Generator, context: Rows | None = None) -> tuple[Array, Array]:
         """Positions in the rows' source, in rising order, and their weights."""
         problem = self.problem(rows, rng, context)
-        index, weights = select(problem, self.chain, self.size, self.chain.budget(self.effort), final=self.final)
+        index, weights = select(problem, self.chain, self.size, final=self.final)
         order = np.argsort(index)
         return problem.rows.take(index[order]).positions, weights[order]
 
@@ -127,7 +127,7 @@ def halvings(
         problem = task.problem(checks.as_rows(values, labels, weights, task.loss.target), np.random.default_rng(seed))
         rows, phi = problem.rows, problem.embedding
         start = Pool(np.arange(len(rows)), rows.weights, np.ones(len(rows)))
-        for pool in task.chain.steps(problem, start, task.size, task.chain.budget(effort)):
+        for pool in task.chain.steps(problem, start, task.size):
             owed = rows.weights.copy()
             owed[pool.index] -= pool.weights
             error = np.sqrt(max(phi.squared_length(phi.total_of(rows.weighted(owed))), 0)) / rows.weights.sum()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .arrays import Array
+from .effort import Effort
 from .embeddings.base import Embedding
 from .losses.base import Loss
 from .neighbours import kd_order
@@ -23,6 +24,7 @@ class Problem:
     rows: Rows
     loss: Loss
     queries: Queries
+    effort: Effort
     rng: np.random.Generator
     context: Rows | None = None
     scores: dict[str, Array] = field(default_factory=dict)

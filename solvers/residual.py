@@ -11,18 +11,20 @@ from .sampling import inclusion, pilot, systematic
 STRATUM_ROWS = 2**16  # Rows that are put in kd order at once: the work stays linear, and in cache.
 
 
-def true_total(problem: Problem, witnesses: int, *, stratified: bool) -> Array:
+def true_total(problem: Problem, witnesses: int) -> Array:
     """The weighted total of phi over the problem's rows.
 
     A kernel's total is the rows themselves, and each use of it costs a pass over them. So `witnesses`
-    of them stand in for the rest, drawn at random or, if `stratified`, evenly along a kd order.
+    of them stand in for the rest, drawn evenly along a kd order, or at random if effort is low.
     """
     rows, phi = problem.rows, problem.embedding
     if problem.total is not None:
         return problem.total
-    if phi.finite or len(rows) <= witnesses:
+    if len(rows) <= (problem.effort.survey if phi.finite else witnesses):
         return phi.total_of(rows)
-    if not stratified:
+    if phi.finite:
+        return np.asarray(phi.survey(rows, problem.effort.survey, problem.rng)[1])
+    if not problem.effort.passes:
         return phi.total_of(pilot(rows, witnesses, problem.rng))
     chances = inclusion(rows.weights, witnesses)
     strata = blocks(len(rows), min(STRATUM_ROWS, STRATUM_ROWS * 32 // rows.width))

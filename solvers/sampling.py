@@ -57,7 +57,7 @@ def sample(weights: Array, importance: Array | float, size: int, rng: np.random.
     """Positions drawn in proportion to weight times importance, and weights with the same total."""
     if size >= len(weights):
         return np.arange(len(weights)), weights
-    p = inclusion(np.maximum(weights * importance, TINY), size)
+    p = inclusion(np.maximum(np.abs(weights) * importance, TINY), size)
     chosen = draw(p, size, rng)
     return chosen, restored(weights[chosen] / p[chosen], p[chosen] >= 1, weights.sum())
 

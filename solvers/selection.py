@@ -8,29 +8,30 @@ from . import classes
 from .arrays import Array
 from .cells import split
 from .chain import Chain
-from .effort import Effort
 from .parallel import each
 from .problem import Pool, Problem
 from .sampling import inclusion
 
+MANY_CELLS = 8  # Past this many, each cell is so compact that halving its quota costs little accuracy.
+
 Choice = tuple[Array, Array]  # Positions in the problem's rows, and weights.
 
 
-def select(problem: Problem, chain: Chain, size: int, effort: Effort, *, final: bool) -> Choice:
+def select(problem: Problem, chain: Chain, size: int, *, final: bool) -> Choice:
     """`final` says that the rows will be used as they are, and not compressed further."""
     rows = problem.rows
     if len(rows) <= size:
         return np.arange(len(rows)), rows.weights.copy()
-    choices = [_among(problem, rows.weights, chain, size, effort)]
+    choices = [_among(problem, rows.weights, chain, size)]
     for listed in problem.embedding.shortlists(rows, size) if final and chain.aims else ():
         scale = np.bincount(rows.y, rows.weights)[rows.y] / np.bincount(rows.y, rows.weights * listed)[rows.y]
-        choices.append(_among(problem, rows.weights * listed * scale, chain, size, effort))
+        choices.append(_among(problem, rows.weights * listed * scale, chain, size))
     if len(choices) > 1:
         return choices[np.argmin(list(each(lambda choice: problem.embedding.regret(rows.take(*choice)), choices)))]
     return choices[0]
 
 
-def _among(problem: Problem, offered: Array, chain: Chain, size: int, effort: Effort) -> Choice:
+def _among(problem: Problem, offered: Array, chain: Chain, size: int) -> Choice:
     """Choose among the rows as `offered` weights them, aiming at the problem's true total."""
     rows, importance = problem.rows, chain.importance(problem)
     total = rows.weights.sum()
@@ -53,11 +54,12 @@ def _among(problem: Problem, offered: Array, chain: Chain, size: int, effort: Ef
         index = np.flatnonzero(weights)
         pool = Pool(index, weights[index], np.broadcast_to(1.0, len(index)))
         if len(pool) > quota:
-            [pool] = deque(chain.steps(part, pool, quota, effort), maxlen=1)
+            [pool] = deque(chain.steps(part, pool, quota), maxlen=1)
         return pool.index, pool.weights
 
-    if chain.balances and left > problem.embedding.cell:
-        cells = split(rows, chances(left), problem.embedding.cell)
+    usual = problem.effort.cell // (2 if left > MANY_CELLS * problem.effort.cell else 1)
+    if chain.balances and left > problem.embedding.cell(usual):
+        cells = split(rows, chances(left), problem.embedding.cell(usual))
         rngs = problem.rng.spawn(len(cells))
 
         def solve_cell(number: int) -> Choice:

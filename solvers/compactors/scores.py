@@ -47,7 +47,7 @@ def squared_norm(problem: Problem) -> Array:
 
 def phi(problem: Problem) -> Array:
     """The norm of phi, which gives its total the least variance."""
-    scores, problem.total = problem.embedding.survey(problem.rows, problem.rng)
+    scores, problem.total = problem.embedding.survey(problem.rows, problem.effort.survey, problem.rng)
     return scores
 
 

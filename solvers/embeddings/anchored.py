@@ -17,7 +17,7 @@ from ..parallel import each
 from ..queries import unit
 from ..rows import Rows
 from ..sampling import pilot
-from .base import floored
+from .base import surveyed
 from .moments import Moments, Term
 
 PRIMARY = 2.0  # The weight of the anchor at the user's own penalty, against 1 for the others.
@@ -31,7 +31,6 @@ BALL_QUERIES = 32
 BALL_SHARE = 0.2  # The ball's part of phi, against the anchors'.
 NEAR_QUERIES = 160  # For a rough loss: queries around the anchors at which phi takes what the moments miss.
 NEAR_RADII = (0.02, 1.5)  # Their distances, in the metric of Hessian over loss.
-WITNESSES = 2**16  # For four times as many rows, all but the gradients are totalled over a sample this large.
 
 
 class Anchored(Moments):
@@ -116,13 +115,13 @@ class Anchored(Moments):
             s[:] = slopes[heads].T
             h[:] = bends[heads].sum(0) / np.sqrt(s.shape[1])
 
-    def survey(self, rows: Rows, rng: np.random.Generator) -> tuple[Array, Array | None]:
+    def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, Array | None]:
         """An error in the gradient moves the optimum; one in the Hessian only scales the anchor's own error.
 
         So for many rows only the gradients are exact, and norms come from one whitening for all heads.
         """
-        if len(rows) < 4 * WITNESSES:
-            return super().survey(rows, rng)
+        if len(rows) < 2 * most:
+            return super().survey(rows, most, rng)
         whiten = self._whitener(slice(None))
 
         def measure(block: Rows) -> tuple[Array, Array]:
@@ -131,12 +130,8 @@ class Anchored(Moments):
             norms = np.sqrt(length * (squared_norms(slopes.T) + length * squared_norms(bends.T)))
             return norms, (slopes * block.weights) @ Z
 
-        norms, gradients = [], np.zeros((len(self._penalties), len(whiten)))
-        for part, gradient in rows.scan(measure, self.width):
-            norms.append(part)
-            gradients += gradient
-        importance = floored(np.concatenate(norms), rows)
-        total = self.total_of(pilot(rows, WITNESSES, rng, importance))
+        importance, gradients = surveyed(rows, measure, self.width)
+        total = self.total_of(pilot(rows, most // 2, rng, importance))
         for moments, heads, whiten in zip(self._split(total), self._groups, self._whiteners, strict=True):
             moments[: heads.stop - heads.start] = gradients[heads] @ whiten
         return importance, total

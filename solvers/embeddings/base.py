@@ -1,6 +1,8 @@
 """What a solver may ask of phi."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +22,6 @@ class Embedding(ABC):
 
     width: int  # Numbers in a point.
     slack: float  # Ridge of the reweighting: about the share of the loss's variation that phi does not see.
-    cell: int = 1024  # Most rows chosen at once; larger coresets are put together from cells.
     finite: bool = True  # Whether a total has a fixed length, however many rows it sums.
 
     @abstractmethod
@@ -47,6 +48,10 @@ class Embedding(ABC):
         """The sum of two totals."""
         return first + second
 
+    def cell(self, usual: int) -> int:
+        """The most rows to choose at once."""
+        return usual
+
     def coordinates(self, points: Array) -> Array:
         """Vectors that lie close where phi does."""
         return points
@@ -54,19 +59,18 @@ class Embedding(ABC):
     def total_of(self, rows: Rows) -> Array:
         return rows.summed(lambda block: self.total(self.lift(block), block.weights), self.width)
 
-    def survey(self, rows: Rows, rng: np.random.Generator) -> tuple[Array, Array | None]:
-        """Each row's importance, from its norm, and the rows' total if the same pass can give it."""
+    def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, Array | None]:
+        """Each row's importance, from its norm, and the rows' total if the same pass can give it.
+
+        A subclass may lift only a sample of `most` rows, and correct its total by a cheaper pass over all.
+        """
 
         def measure(block: Rows) -> tuple[Array, Array | None]:
             points = self.lift(block)
             norms = np.sqrt(np.maximum(self.squared_norms(points), 0), dtype=np.float64)
             return norms, self.total(points, block.weights) if self.finite else None
 
-        norms, total = [], None
-        for part, subtotal in rows.scan(measure, self.width):
-            norms.append(part)
-            total = subtotal if total is None else total + subtotal
-        return floored(np.concatenate(norms), rows), total
+        return surveyed(rows, measure, self.width)
 
     def shortlists(self, rows: Rows, size: int) -> list[Array]:
         """For a size at which phi is a poor guide: masks of rows among which to try the choice again."""
@@ -81,5 +85,12 @@ class Embedding(ABC):
         return float(total @ total)
 
 
-def floored(norms: Array, rows: Rows) -> Array:
-    return norms + IMPORTANCE_FLOOR * (norms @ rows.weights) / rows.weights.sum()
+def surveyed(rows: Rows, measure: Callable[[Rows], tuple[Array, Any]], width: int) -> tuple[Array, Any]:
+    """Importance and a total, from each block's norms and subtotal."""
+    parts, total = [], None
+    for part, subtotal in rows.scan(measure, width):
+        parts.append(part)
+        total = subtotal if total is None else total + subtotal
+    norms = np.concatenate(parts)
+    norms += IMPORTANCE_FLOOR * np.average(norms, weights=np.abs(rows.weights))
+    return norms, total

@@ -4,11 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array
-from ..linalg import squared_norms
+from ..arrays import TINY, Array
+from ..linalg import second_moment, squared_norms, whitener
 from ..rows import Rows
-from .base import MASS, Embedding
+from ..sampling import pilot
+from .base import MASS, Embedding, surveyed
 
+EXPLICIT_SLACK = 1e-9  # Listed queries leave nothing unseen but float32 rounding.
+CONTROLS = 96  # Queries that are totalled over all rows, however many there are.
+CALIBRATION_RIDGE = 1e-9  # Keeps calibration from chasing float32 rounding.
 LARGEST = 1e12  # Coordinates are clipped here, so that weighted inner products fit in float32.
 
 
@@ -18,8 +22,9 @@ class Features(Embedding):
     The total weight is restored at the end, so the part of the loss that all rows share is free.
     """
 
-    def __init__(self, values: Callable[[Rows], Array], sample: Rows, *, slack: float) -> None:
-        losses = values(sample)
+    def __init__(self, values: Callable[[Rows, slice], Array], sample: Rows, *, slack: float) -> None:
+        """`values` gives the rows' losses at a slice of the queries."""
+        losses = values(sample, slice(None))
         self._values = values
         self._mean = np.average(losses, axis=0, weights=sample.weights)
         typical = np.average(np.sqrt(squared_norms(losses - self._mean)), weights=sample.weights)
@@ -27,13 +32,35 @@ class Features(Embedding):
         self.width = losses.shape[1] + 1
         self.slack = slack
 
-    def lift(self, rows: Rows) -> Array:
-        losses = self._values(rows) - self._mean
+    def lift(self, rows: Rows, part: slice = slice(None)) -> Array:
+        losses = self._values(rows, part) - self._mean[part]
         losses *= self._scale
-        points = np.empty((len(rows), self.width), np.float32)
+        points = np.empty((len(rows), losses.shape[1] + 1), np.float32)
         np.clip(losses, -LARGEST, LARGEST, out=points[:, :-1], casting="same_kind")
         points[:, -1] = MASS
         return points
+
+    def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, Array | None]:
+        """For many rows, total a few queries exactly, and all of them on a sample that is calibrated to those few.
+
+        Losses at different queries are strongly correlated, so this removes nearly all of the sample's error.
+        Listed queries, which have no slack, are always totalled exactly.
+        """
+        if len(rows) < 2 * most or self.slack <= EXPLICIT_SLACK:
+            return super().survey(rows, most, rng)
+        few = slice(None, None, -(-self.width // CONTROLS))
+
+        def measure(block: Rows) -> tuple[Array, Array]:
+            controls = self.lift(block, few)
+            return np.sqrt(squared_norms(controls[:, :-1]), dtype=float), self.total(controls, block.weights)
+
+        importance, exact = surveyed(rows, measure, CONTROLS)
+        sample = pilot(rows, most, rng, importance + TINY)
+        controls = sample.per_row(lambda block: self.lift(block, few), CONTROLS)
+        spread = np.abs(sample.weights) / np.sqrt(squared_norms(controls), dtype=float)
+        whiten = whitener(second_moment(controls, spread), CALIBRATION_RIDGE)
+        missing = whiten @ (whiten.T @ (exact - self.total(controls, sample.weights)))
+        return importance, self.total_of(sample.weighted(sample.weights + spread * self.project(missing, controls)))
 
     def gram(self, a: Array, b: Array) -> Array:
         return a @ b.T

@@ -23,7 +23,6 @@ class KernelMap(Embedding):
     """<phi(x), phi(x')> = k(x, x'), for any positive semi-definite k."""
 
     slack = 1e-5
-    cell = 512
     finite = False
 
     def __init__(self, kernel: Callable[[Array, Array], Array], width: int) -> None:
@@ -43,6 +42,9 @@ class KernelMap(Embedding):
 
     def total_of(self, rows: Rows) -> Array:
         return rows.per_row(lambda block: self.total(self.lift(block), block.weights))
+
+    def cell(self, usual: int) -> int:
+        return usual // 2  # Each witness meets every candidate of its cell, and far ones add little.
 
     def add(self, first: Array, second: Array) -> Array:
         return np.concatenate([first, second])
@@ -103,7 +105,7 @@ class RadialMap(KernelMap):
     def squared_norms(self, points: Array) -> Array:
         return np.ones(len(points))
 
-    def survey(self, rows: Rows, rng: np.random.Generator) -> tuple[Array, None]:
+    def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, None]:
         return np.ones(len(rows)), None
 
     def _sums(self, points: Array, others: Array, weights: Array) -> Array:

@@ -8,14 +8,13 @@ import numpy as np
 
 from ..arrays import Array
 from ..embeddings.base import Embedding
-from ..embeddings.features import Features
+from ..embeddings.features import EXPLICIT_SLACK, Features
 from ..queries import Ball, PilotBall, Queries, Region
 from ..rows import Rows
 from ..sampling import pilot
 
 QUERIES = 768  # Queries that stand in for a region. More than the rows of a usual coreset, so none can overfit them.
 SAMPLED_SLACK = 1e-6
-EXPLICIT_SLACK = 1e-9  # Listed queries leave nothing unseen but float32 rounding.
 
 
 class Loss(ABC):
@@ -84,7 +83,7 @@ class Loss(ABC):
         regions = self.regions(rows, queries, rng)
         chosen = np.concatenate([region.sample(QUERIES // len(regions), rng) for region in regions])
         slack = EXPLICIT_SLACK if isinstance(queries, np.ndarray) else SAMPLED_SLACK
-        return Features(lambda block: self.features(block, chosen), pilot(rows, 256, rng), slack=slack)
+        return Features(lambda block, part: self.features(block, chosen[part]), pilot(rows, 256, rng), slack=slack)
 
     def features(self, rows: Rows, queries: Array) -> Array:
         """`values`, checked."""

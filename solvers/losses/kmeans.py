@@ -9,7 +9,8 @@ from .. import checks
 from ..arrays import TINY, Array, jit
 from ..embeddings.base import Embedding
 from ..embeddings.features import Features
-from ..linalg import squared_distances, squared_norms, typical_row
+from ..linalg import distance_factors, squared_distances, squared_norms, typical_row
+from ..parallel import blocks
 from ..queries import Queries, Region
 from ..rows import Rows
 from ..sampling import pilot
@@ -76,7 +77,12 @@ class KMeans(Loss):
         costs = np.average(_costs(sample.X, centers, choices), axis=0, weights=sample.weights)
         spread = np.average(squared_norms(sample.X - typical_row(sample.X)), weights=sample.weights)
         shares = 1 / (np.maximum(costs, 1e-13 * spread) if spread else np.ones(len(costs)))
-        return Features(lambda block: _costs(block.X, centers, choices) * shares, sample, slack=SLACK)
+
+        def values(block: Rows, part: slice) -> Array:
+            used, own = np.unique(choices[part], return_inverse=True)
+            return _costs(block.X, centers[used], own.reshape(-1, self.k)) * shares[part]
+
+        return Features(values, sample, slack=SLACK)
 
 
 def lightweight(rows: Rows) -> Array:
@@ -87,7 +93,9 @@ def lightweight(rows: Rows) -> Array:
 
 
 def _costs(X: Array, centers: Array, choices: Array) -> Array:
-    return _nearest(squared_distances(centers, X), choices).T
+    bands = blocks(len(X), max(64, 2**15 // len(centers)))  # A band's distances stay in the L2 cache.
+    left, right = distance_factors(centers, X)
+    return np.concatenate([_nearest(left @ right[band].T, choices).T for band in bands])
 
 
 def _pulls(X: Array, weights: Array, centers: Array) -> tuple[Array, Array]:
@@ -107,7 +115,7 @@ def _nearest(distances: Array, choices: Array) -> Array:
         for center in choices[s]:
             distance = distances[center]
             for i in range(len(cost)):
-                cost[i] = distance[i] if distance[i] < cost[i] else cost[i]
+                cost[i] = abs(distance[i]) if distance[i] < cost[i] else cost[i]
     return costs
 
 

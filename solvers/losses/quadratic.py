@@ -28,8 +28,10 @@ class _SecondMoments(Moments):
         d, typical = u.shape[1], np.average(squared_norms(u), weights=sample.weights)
         super().__init__(d, [0], 1)
         self._frame, self._scale = frame, 1 / np.sqrt(typical or 1.0)
-        if d * d / 2 < MAX_CELL:
-            self.cell = min(max(self.cell, 2 * d * d), MAX_CELL)
+
+    def cell(self, usual: int) -> int:
+        moments = self._d * (self._d + 1) // 2
+        return max(usual, min(4 * moments, MAX_CELL)) if moments < MAX_CELL else usual
 
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
         [(u, _, h)] = terms

@@ -33,7 +33,7 @@ class SelfBalancingWalk:
     n. The default is far smaller, and probabilities are clipped to [0, 1]. O(n^2).
     """
 
-    c: float = 0.02
+    c: float = 0.1
 
     def __post_init__(self) -> None:
         checks.positive("c", self.c)

@@ -9,6 +9,7 @@ from ..signs.greedy import Greedy
 KEPT = 4  # A compaction keeps this many times the size: its error is then small beside the last cut's.
 LEAST_KEPT = 256  # Smaller compactions would spend their time on overhead.
 FAN_IN = 4  # The chain form compacts a buffer that holds this many compactions' output.
+INTAKE = 2**15  # Its first buffer holds up to four times as many, within this: fixed costs set the rate there.
 SHRINK = 2 / 3  # In the randomised form, a buffer's size against the one above it.
 DETERMINISTIC_LEVELS = 2  # Top levels of the randomised form that keep full buffers and flip no coin.
 
@@ -24,11 +25,11 @@ class Rule:
     chain: Chain
 
 
-def rule(form: str, chain: Chain, size: int, depth: int) -> Rule:
-    """The rule of the buffer that is `depth` levels below the top."""
+def rule(form: str, chain: Chain, size: int, height: int, levels: int) -> Rule:
+    """The rule of the buffer at `height`, among so many levels."""
     kept = max(KEPT * size, LEAST_KEPT)
     if form == "chain":
-        return Rule(FAN_IN * kept, kept, chain)
-    below = max(depth + 1 - DETERMINISTIC_LEVELS, 0) if form == "randomised" else 0
+        return Rule(max(FAN_IN * kept, 0 if height else min(FAN_IN**2 * kept, INTAKE)), kept, chain)
+    below = max(levels - height - DETERMINISTIC_LEVELS, 0) if form == "randomised" else 0
     halving = Chain(schedule=(Discrepancy(Greedy(), coin=below > 0),))
     return Rule(max(2 * int(kept * SHRINK**below), 2), None, halving)

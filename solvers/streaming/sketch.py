@@ -39,7 +39,7 @@ class Layout:
 class Sketch:
     """A chain of buffers. A full one is compacted, and the rows kept go to the next.
 
-    With form="chain", `method` compacts 16 times the size down to 4 times, for queries that follow all
+    With form="chain", `method` compacts 16 to 64 times the size down to 4 times, for queries that follow all
     rows seen so far. The forms "deterministic" and "randomised" are Karnin and Liberty's: their buffers
     are halved by the greedy rule, and `method` makes only the last cut, in `coreset`.
 
@@ -90,7 +90,7 @@ class Sketch:
         layout = Layout(X.shape[1], kind if y is None or y.ndim == 1 else f"rows of shape {y.shape[1:]}", names)
         batch = Batch(X, y, weights, np.arange(self._seen, self._seen + len(X)))
         # A batch that is compacted at once needs no copy.
-        if len(X) < rule(self._form, self._task.chain, self._task.size, 0).capacity or not weights.all():
+        if len(X) < rule(self._form, self._task.chain, self._task.size, 0, 1).capacity or not weights.all():
             batch = batch.take(np.flatnonzero(weights))
         self._absorb([(batch,)], len(X), layout, batch.y, "X")
 
@@ -119,7 +119,7 @@ class Sketch:
             levels[height] = levels[height].plus(*batches)
         height = 0
         while height < len(levels):
-            step = rule(self._form, self._task.chain, self._task.size, len(levels) - 1 - height)
+            step = rule(self._form, self._task.chain, self._task.size, height, len(levels))
             if levels[height].count >= step.capacity:
                 full = joined(levels[height].batches)
                 levels[height] = Buffer()

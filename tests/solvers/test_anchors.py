@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from halver import solvers as h
-from halver.solvers.embeddings import anchored
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::scipy.linalg.LinAlgWarning"
@@ -42,10 +41,9 @@ def test_hard_tables(make, excess_loss):
     assert excess_loss(X, y, h.compress(X, y, size=256, loss=h.Logistic())) < 1e-4
 
 
-def test_exact_gradients_suffice_for_many_rows(excess_loss, monkeypatch):
-    monkeypatch.setattr(anchored, "WITNESSES", 2500)
-    X, y = table()
-    assert excess_loss(X, y, h.compress(X, y, size=200, loss=h.Logistic())) < 1e-5
+def test_exact_gradients_suffice_for_many_rows(excess_loss):
+    X, y = table(70_000)
+    assert excess_loss(X, y, h.compress(X, y, size=200, loss=h.Logistic(), effort="low")) < 1e-5
 
 
 @pytest.mark.parametrize(("d", "size", "gain"), [(60, 30, 1.5), (140, 400, 10)])

@@ -3,6 +3,7 @@ import pytest
 
 from halver import solvers as h
 from halver.solvers.checks import as_rows
+from halver.solvers.sampling import pilot
 
 
 def test_totals_and_norms_agree_with_the_gram_matrix(case, rng):
@@ -25,3 +26,12 @@ def test_the_gaussian_map_matches_plain_differences(spread, offset, rng):
     phi = h.GaussianKernel(1.5).embed(rows, None, rng)
     exact = np.exp(-((X[:, None] - X) ** 2).sum(2) / 4.5)
     assert phi.gram(phi.lift(rows), phi.lift(rows)) == pytest.approx(exact, abs=1e-5)
+
+
+@pytest.mark.parametrize(("loss", "queries", "gain"), [(h.Sigmoid(), h.Ball(1.0), 30), (h.KMeans(3), None, 5)])
+def test_a_calibrated_total_is_far_closer_than_its_sample(loss, queries, gain, rng):
+    X = rng.standard_t(5, (20_000, 3))
+    rows = as_rows(X, X[:, 0] > 0, np.ones(len(X)), loss.target)
+    phi = loss.embed(rows, queries, rng)
+    exact, sampled = phi.total_of(rows), phi.total_of(pilot(rows, 2000, rng))
+    assert np.linalg.norm(phi.survey(rows, 2000, rng)[1] - exact) < np.linalg.norm(sampled - exact) / gain

@@ -15,29 +15,29 @@ def fed(X, y=None, batch=500, **options):
 
 
 def test_sorted_unequal_shards_beat_sampling(case, assert_valid):
-    X, y = case.data(4000, d=2)
+    X, y = case.data(10_000, d=2)
     order = np.lexsort((X[:, 0], X[:, 0] if y is None else y))
     X, y = X[order], None if y is None else y[order]
     sketch = fed(X[:0], loss=case.loss)
-    for part in (slice(0, 3), slice(3, 3300), slice(3300, None)):
+    for part in (slice(0, 3), slice(3, 9300), slice(9300, None)):
         sketch.merge(fed(X[part], None if y is None else y[part], loss=case.loss))
     core = sketch.coreset()
     assert_valid(core, X, y, 64)
-    assert sketch.rows_held < 2000 and sketch.rows_seen == 4000 and sketch.total_weight == pytest.approx(4000)
+    assert sketch.rows_held < 3000 and sketch.rows_seen == 10_000 and sketch.total_weight == pytest.approx(10_000)
     adversary = h.Adversary(X, y, loss=case.loss)
     sampled = [h.compress(X, y, size=64, loss=case.loss, method="uniform", seed=seed) for seed in range(3)]
     assert adversary(core).value < np.median([adversary(other).value for other in sampled]) / 2
 
 
 def test_one_class_at_a_time_still_trains(rng, excess_loss):
-    X = rng.normal(size=(8000, 3))
-    y = (rng.logistic(size=8000) < X @ [2, -1, 0]).astype(int)
+    X = rng.normal(size=(20_000, 3))
+    y = (rng.logistic(size=20_000) < X @ [2, -1, 0]).astype(int)
     X, y = X[np.argsort(-y)], np.sort(y)[::-1]
     assert excess_loss(X, y, fed(X, y, loss=h.Logistic(), size=100).coreset()) < 1e-3
 
 
 def test_an_off_centre_ball_is_served_before_both_labels_are_known(rng):
-    X, y = rng.normal(size=(4000, 2)), np.repeat([1, 0], 2000)
+    X, y = rng.normal(size=(9000, 2)), np.repeat([1, 0], 4500)
     problem = {"loss": h.Logistic(), "queries": h.Ball(0.5, [3, 0, 1])}
     assert h.max_discrepancy(X, y, fed(X, y, **problem).coreset(), **problem).value < 1e-3
 
@@ -47,25 +47,25 @@ def test_memory_is_logarithmic(form, rng, assert_valid):
     X = rng.normal(size=(40_001, 2))
     sketch = fed(X, batch=333, size=16, method="discrepancy", form=form)
     assert_valid(sketch.coreset(), X, None, 16)
-    assert sketch.rows_held < 512 * np.log2(len(X) / 512)
+    assert sketch.rows_held < 1024 * np.log2(len(X) / 512)
     assert h.max_discrepancy(X, None, sketch.held(), loss=KERNEL).value < 0.01
 
 
 def test_any_method_takes_single_rows_and_zero_weights(method, rng, assert_valid):
-    X, weights = rng.normal(size=(1400, 2)), rng.integers(5, size=1400).astype(float)
+    X, weights = rng.normal(size=(5400, 2)), rng.integers(5, size=5400).astype(float)
     sketch, row = h.Sketch(size=20, loss=KERNEL, method=method), np.empty((1, 2))
-    for i in range(1400):
+    for i in range(5400):
         row[:] = X[i]  # A reader may reuse its buffer.
         sketch.update(row, sample_weight=weights[i : i + 1])
     assert_valid(sketch.coreset(), X, None, 20, weights)
 
 
 def test_asking_for_a_coreset_changes_nothing(rng):
-    X = rng.normal(size=(3000, 2))
+    X = rng.normal(size=(6000, 2))
     asked = fed(X[:1500])
     asked.coreset().X[:] = 0
     asked.held().weights[:] = 0
-    for start in range(1500, 3000, 500):
+    for start in range(1500, 6000, 500):
         asked.update(X[start : start + 500])
     assert np.array_equal(asked.coreset().weights, fed(X).coreset().weights)
 
@@ -95,7 +95,7 @@ def test_a_failure_while_compacting_leaves_no_trace(rng):
 
     sketch = fed(rng.random((100, 2)), loss=Logarithm())
     with pytest.raises(ValueError, match="not finite"):
-        sketch.update(-rng.random((2000, 2)))
+        sketch.update(-rng.random((5000, 2)))
     assert sketch.rows_seen == sketch.rows_held == 100
 
 
@@ -109,7 +109,7 @@ def test_unlike_sketches_do_not_merge(options, d, message):
 
 
 def test_declared_classes_allow_multiclass_queries_on_a_sorted_stream(rng):
-    X, y = rng.normal(size=(3600, 2)), np.repeat([0, 1, 2], 1200)
+    X, y = rng.normal(size=(15_000, 2)), np.repeat([0, 1, 2], 5000)
     problem = {"loss": h.Logistic(), "queries": rng.normal(size=(5, 9))}
     assert h.max_discrepancy(X, y, fed(X, y, classes=[0, 1, 2], **problem).coreset(), **problem).value < 1e-4
 
