@@ -6,7 +6,7 @@ from .arrays import Array
 from .linalg import typical_row
 from .rows import Rows
 
-BUCKETS = 64  # Rows are sorted only roughly, into this many quantiles, which takes linear time.
+MARGINS = np.array([-0.06, -0.02, 0, 0.02, 0.06])  # Quantiles around a cut that bound the buckets of its radix sort.
 
 
 def split(rows: Rows, p: Array, most: int) -> list[tuple[Array, int]]:
@@ -17,13 +17,17 @@ def split(rows: Rows, p: Array, most: int) -> list[tuple[Array, int]]:
         if quota <= most:
             cells.append((index, quota))
             continue
-        probes = rows.take(index[:: -(-len(index) // 1024)]).X
+        probed = index[:: -(-len(index) // 1024)]
+        probes = rows.take(probed).X
         axis = np.abs(probes - typical_row(probes)).mean(0).argmax()
-        edges = np.sort(probes[:, axis])[:: -(-len(probes) // BUCKETS)]
-        column = rows.source[index if rows.at is None else rows.at[index], axis]
-        index = index[np.argsort(np.searchsorted(edges, column).astype(np.uint8), kind="stable")]
         parts = -(-quota // most)
         left = quota * (parts // 2) // parts
+        # Only rows near the cut need an order: the rest fall into the first bucket or the last.
+        shares = np.cumsum(p[probed][order := np.argsort(probes[:, axis], kind="stable")])
+        near = np.searchsorted(shares, shares[-1] * (left / quota + MARGINS)).clip(0, len(order) - 1)
+        column = rows.source[index if rows.at is None else rows.at[index], axis]
+        buckets = sum((column > edge).view(np.uint8) for edge in probes[order[near], axis])
+        index = index[np.argsort(buckets, kind="stable")]
         running = np.cumsum(p[index])
         cut = 1 + int(np.abs(running - running[-1] * left / quota).argmin())
         possible = np.flatnonzero(p[index])  # Each side needs enough rows that can be chosen.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import TINY, Array
+from ..arrays import TINY, Array, jit
 from ..linalg import second_moment, squared_norms, whitener
 from ..rows import Rows
 from ..sampling import pilot
@@ -22,23 +22,22 @@ class Features(Embedding):
     The total weight is restored at the end, so the part of the loss that all rows share is free.
     """
 
-    def __init__(self, values: Callable[[Rows, slice], Array], sample: Rows, *, slack: float) -> None:
+    def __init__(
+        self, values: Callable[[Rows, slice], Array], sample: Rows, *, slack: float, controls: int = CONTROLS
+    ) -> None:
         """`values` gives the rows' losses at a slice of the queries."""
         losses = values(sample, slice(None))
-        self._values = values
-        self._mean = np.average(losses, axis=0, weights=sample.weights)
+        self._values, self._controls = values, controls
+        self._mean = np.average(losses, axis=0, weights=sample.weights).astype(float)
         typical = np.average(np.sqrt(squared_norms(losses - self._mean)), weights=sample.weights)
-        self._scale = 1 / typical if typical > 1e-12 * np.abs(self._mean).max() else 1.0
+        self._scale = float(1 / typical) if typical > 1e-12 * np.abs(self._mean).max() else 1.0
         self.width = losses.shape[1] + 1
         self.slack = slack
 
     def lift(self, rows: Rows, part: slice = slice(None)) -> Array:
-        losses = self._values(rows, part) - self._mean[part]
-        losses *= self._scale
-        points = np.empty((len(rows), losses.shape[1] + 1), np.float32)
-        np.clip(losses, -LARGEST, LARGEST, out=points[:, :-1], casting="same_kind")
-        points[:, -1] = MASS
-        return points
+        return _points(
+            np.ascontiguousarray(self._values(rows, part), float), self._mean[part].copy(), self._scale, MASS
+        )
 
     def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, Array | None]:
         """For many rows, total a few queries exactly, and all of them on a sample that is calibrated to those few.
@@ -48,13 +47,13 @@ class Features(Embedding):
         """
         if len(rows) < 2 * most or self.slack <= EXPLICIT_SLACK:
             return super().survey(rows, most, rng)
-        few = slice(None, None, -(-self.width // CONTROLS))
+        few = slice(None, None, -(-self.width // self._controls))
 
         def measure(block: Rows) -> tuple[Array, Array]:
             controls = self.lift(block, few)
             return np.sqrt(squared_norms(controls[:, :-1]), dtype=float), self.total(controls, block.weights)
 
-        importance, exact = surveyed(rows, measure, CONTROLS)
+        importance, exact = surveyed(rows, measure, self.width // 2)
         sample = pilot(rows, most, rng, importance + TINY)
         controls = sample.per_row(lambda block: self.lift(block, few), CONTROLS)
         spread = np.abs(sample.weights) / np.sqrt(squared_norms(controls), dtype=float)
@@ -73,3 +72,13 @@ class Features(Embedding):
 
     def project(self, total: Array, points: Array) -> Array:
         return np.einsum("ij,j->i", points, total)
+
+
+@jit
+def _points(losses: Array, mean: Array, scale: float, mass: float) -> Array:
+    points = np.empty((len(losses), len(mean) + 1), np.float32)
+    for i in range(len(losses)):
+        for j in range(len(mean)):
+            points[i, j] = min(max((losses[i, j] - mean[j]) * scale, -LARGEST), LARGEST)
+        points[i, len(mean)] = mass
+    return points

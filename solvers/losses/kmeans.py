@@ -22,6 +22,8 @@ REFINED_CENTERS = 320  # Centres in all, of the solutions that Lloyd's algorithm
 LLOYD_STEPS = 4
 REACH = 0.25  # How far the search for a worst query may move the centres, against the root mean cost.
 SLACK = 1e-4
+CONTROLS = 24  # Solutions that are totalled over all rows of a large input.
+BAND = 128  # Rows whose distances to every centre stay in cache.
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class KMeans(Loss):
             used, own = np.unique(choices[part], return_inverse=True)
             return _costs(block.X, centers[used], own.reshape(-1, self.k)) * shares[part]
 
-        return Features(values, sample, slack=SLACK)
+        return Features(values, sample, slack=SLACK, controls=CONTROLS)
 
 
 def lightweight(rows: Rows) -> Array:
@@ -93,9 +95,11 @@ def lightweight(rows: Rows) -> Array:
 
 
 def _costs(X: Array, centers: Array, choices: Array) -> Array:
-    bands = blocks(len(X), max(64, 2**15 // len(centers)))  # A band's distances stay in the L2 cache.
     left, right = distance_factors(centers, X)
-    return np.concatenate([_nearest(left @ right[band].T, choices).T for band in bands])
+    costs = np.empty((len(X), len(choices)))
+    for band in blocks(len(X), BAND):
+        _nearest(left @ right[band].T, choices, costs[band])
+    return costs
 
 
 def _pulls(X: Array, weights: Array, centers: Array) -> tuple[Array, Array]:
@@ -106,17 +110,17 @@ def _pulls(X: Array, weights: Array, centers: Array) -> tuple[Array, Array]:
 
 
 @jit
-def _nearest(distances: Array, choices: Array) -> Array:
-    costs = np.empty((len(choices), distances.shape[1]))
+def _nearest(distances: Array, choices: Array, costs: Array) -> None:
+    least = np.empty(len(costs))
     for s in range(len(choices)):
-        cost = costs[s]
-        for i in range(len(cost)):
-            cost[i] = 1e300
-        for center in choices[s]:
-            distance = distances[center]
-            for i in range(len(cost)):
-                cost[i] = abs(distance[i]) if distance[i] < cost[i] else cost[i]
-    return costs
+        for i in range(len(least)):
+            least[i] = 1e300
+        for c in range(choices.shape[1]):
+            center = np.uint64(choices[s, c])
+            for i in range(len(least)):
+                least[i] = distances[center, i] if distances[center, i] < least[i] else least[i]
+        for i in range(len(least)):
+            costs[i, s] = max(least[i], 0.0)
 
 
 @jit
