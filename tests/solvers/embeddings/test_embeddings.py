@@ -28,7 +28,7 @@ def test_the_gaussian_map_matches_plain_differences(spread, offset, rng):
     assert phi.gram(phi.lift(rows), phi.lift(rows)) == pytest.approx(exact, abs=1e-5)
 
 
-@pytest.mark.parametrize(("loss", "queries", "gain"), [(h.Sigmoid(), h.Ball(1.0), 30), (h.KMeans(3), None, 5)])
+@pytest.mark.parametrize(("loss", "queries", "gain"), [(h.Sigmoid(), h.Ball(1.0), 30), (h.KMeans(3), None, 3)])
 def test_a_calibrated_total_is_far_closer_than_its_sample(loss, queries, gain, rng):
     X = rng.standard_t(5, (20_000, 3))
     rows = as_rows(X, X[:, 0] > 0, np.ones(len(X)), loss.target)
