@@ -1,6 +1,8 @@
 """Error against time beside the peers: the `peers` experiment, its figure and its table."""
 
 import json
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,7 +34,7 @@ unequal weights."""
 def run(report: Report) -> None:
     """Timings must come from one run, so the sweep starts from nothing in a folder of its own."""
     quick = ["dataset=mixture", "rows=256", "size=16", "seed=0", "parts.deterministic.solver=uniform"]
-    with TemporaryDirectory(prefix="halver-") as results:
+    with TemporaryDirectory(prefix="halver-") as results, redirect_stdout(StringIO()):
         status = sweep.main(["experiment=peers", f"results={json.dumps(results)}", *(quick if report.quick else [])])
         runs = read_table(Path(results, "peers"))
     points = _points(runs)

@@ -23,17 +23,19 @@ from halver.solvers import Adversary, GaussianKernel, Logistic, Sketch, compress
 
 THREADS = (2, 1)
 TABLES = {"flights": Flights(), "diamonds": Diamonds(), "shuttle": Shuttle(), "randhie": Randhie()}
-STREAM_BATCH = 10_000
+STREAM_SIZE, STREAM_BATCHES = 64, (1000, 10_000)
+"""DataSketches slows in proportion to the rows that it holds, so a small sketch is its best case."""
+
 PENALTIES = np.geomspace(1e4, 1e-2, 30)
 """From strong to weak, the order in which warm starts help most."""
 
 METHOD = """Time ratios are the peer's time over halver's, and error ratios the peer's MMD over halver's: medians over
 {seeds} seeds, then geometric means over the real tables, which are standardised and use the median bandwidth.
 goodpoints gets n = a power of 4 and size = sqrt(n). goodpoints and DataSketches use one thread, so each is timed once
-for both columns. The sketches are compared on all the rows that they hold at the end, and halver holds no more than
-DataSketches; it takes batches of {batch:,} rows. scikit-learn has its default solver and tolerance. Excess loss is that
-of scikit-learn's fit to the coreset, relative to the exact optimum on all rows; for the search, the worst at its first,
-middle and last penalties."""
+for both columns. DataSketches, which takes no seed, runs once with room for the most rows that halver held between
+batches, and both are scored on all that they hold at the end. scikit-learn has its default solver and tolerance. Excess
+loss is that of scikit-learn's fit to the coreset, relative to the exact optimum on all rows; for the search, the worst
+at its first, middle and last penalties."""
 
 Row = dict[str, Any]
 
@@ -47,7 +49,7 @@ def run(report: Report) -> None:
         except Skip as reason:
             print(f"skipped a comparison: {reason}")
     table = pd.DataFrame(rows)
-    method = METHOD.format(seeds=len(seeds), batch=STREAM_BATCH)
+    method = METHOD.format(seeds=len(seeds))
     details = table.drop(columns=["against", "target"])
     report.table("targets", table, method, ("Summary", _summary(table)), ("Each table", details))
 
@@ -105,32 +107,26 @@ def _thinning(seeds: range, quick: bool) -> Iterator[Row]:
             yield _row(work, f"goodpoints g={g}", target, data, seconds, times, error=ours, error_ratio=error / ours)
 
 
-def _sketched(X: np.ndarray, loss: GaussianKernel, size: int, seed: int) -> Sketch:
-    sketch = Sketch(size=size, loss=loss, seed=seed)
-    for start in range(0, len(X), STREAM_BATCH):
-        sketch.update(X[start : start + STREAM_BATCH])
-    return sketch
+def _sketched(X: np.ndarray, loss: GaussianKernel, batch: int, seed: int) -> tuple[Sketch, int]:
+    """The sketch of a stream, and the most rows that it held between batches."""
+    sketch, most = Sketch(size=STREAM_SIZE, loss=loss, seed=seed), 0
+    for start in range(0, len(X), batch):
+        sketch.update(X[start : start + batch])
+        most = max(most, sketch.rows_held)
+    return sketch, most
 
 
 def _stream(seeds: range, quick: bool) -> Iterator[Row]:
-    for name in list(TABLES)[-1:] if quick else TABLES:
-        X, loss, mmd = _kernel_problem(name, 4**5 if quick else 4**8)
-        tasks = [Task(X, None, loss, None, 256 if quick else 512, seed) for seed in seeds]
-        seconds, error, room = _peer(DensitySketch(), tasks, mmd)
-        size = next(size for size in range(room, 0, -1) if _sketched(X, loss, size, 0).rows_held <= room or size == 1)
-        ours = median(mmd(_sketched(X, loss, size, seed).held()) for seed in seeds)
-        times = _on_each(partial(_sketched, X, loss, size, 0))
-        target, data = "100x the rows a second, 2x lower error", f"{name}, {len(X):,} rows, {room} held"
-        yield _row(
-            "Kernel sketch of a stream",
-            "DataSketches",
-            target,
-            data,
-            seconds,
-            times,
-            error=ours,
-            error_ratio=error / ours,
-        )
+    name = "randhie" if quick else "flights"
+    X, loss, mmd = _kernel_problem(name, 4**5 if quick else 4**8)
+    for batch in STREAM_BATCHES[-1:] if quick else STREAM_BATCHES:
+        sketches, most = zip(*(_sketched(X, loss, batch, seed) for seed in seeds), strict=True)
+        seconds, error, kept = _peer(DensitySketch(), [Task(X, None, loss, None, max(most), 0)], mmd)
+        ours = median(mmd(sketch.held()) for sketch in sketches)
+        times = _on_each(partial(_sketched, X, loss, batch, 0))
+        work, target = f"Kernel sketch of a stream, batches of {batch:,}", "100x the rows a second, 2x lower error"
+        data = f"{name}, {len(X):,} rows; room for {max(most):,}, held {sketches[0].rows_held:,} against {kept:,}"
+        yield _row(work, "DataSketches", target, data, seconds, times, error=ours, error_ratio=error / ours)
 
 
 def _path(X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, penalties: Any) -> list[np.ndarray]:
