@@ -23,7 +23,7 @@ from halver.solvers import Adversary, GaussianKernel, Logistic, Sketch, compress
 
 THREADS = (2, 1)
 TABLES = {"flights": Flights(), "diamonds": Diamonds(), "shuttle": Shuttle(), "randhie": Randhie()}
-STREAM_SIZE, STREAM_BATCHES = 64, (1000, 10_000)
+STREAM_SIZE, STREAM_BATCHES = 64, (10_000, 1000)
 """DataSketches slows in proportion to the rows that it holds, so a small sketch is its best case."""
 
 PENALTIES = np.geomspace(1e4, 1e-2, 30)
@@ -32,10 +32,10 @@ PENALTIES = np.geomspace(1e4, 1e-2, 30)
 METHOD = """Time ratios are the peer's time over halver's, and error ratios the peer's MMD over halver's: medians over
 {seeds} seeds, then geometric means over the real tables, which are standardised and use the median bandwidth.
 goodpoints gets n = a power of 4 and size = sqrt(n). goodpoints and DataSketches use one thread, so each is timed once
-for both columns. DataSketches, which takes no seed, runs once with room for the most rows that halver held between
-batches, and both are scored on all that they hold at the end. scikit-learn has its default solver and tolerance. Excess
-loss is that of scikit-learn's fit to the coreset, relative to the exact optimum on all rows; for the search, the worst
-at its first, middle and last penalties."""
+for both columns. DataSketches, which takes no seed, runs once with room for the most rows that halver held between its
+large batches. Both are scored on all that they hold at the end; where halver held more, no error ratio is given.
+scikit-learn has its default solver and tolerance. Excess loss is that of scikit-learn's fit to the coreset, relative to
+the exact optimum on all rows; for the search, the worst at its first, middle and last penalties."""
 
 Row = dict[str, Any]
 
@@ -45,7 +45,9 @@ def run(report: Report) -> None:
     rows: list[Row] = []
     for comparison in (_thinning, _stream, _logistic):
         try:
-            rows += comparison(seeds, report.quick)
+            for row in comparison(seeds, report.quick):
+                print(f"  {row['work']}: {row['data']}", flush=True)
+                rows.append(row)
         except Skip as reason:
             print(f"skipped a comparison: {reason}")
     table = pd.DataFrame(rows)
@@ -119,14 +121,17 @@ def _sketched(X: np.ndarray, loss: GaussianKernel, batch: int, seed: int) -> tup
 def _stream(seeds: range, quick: bool) -> Iterator[Row]:
     name = "randhie" if quick else "flights"
     X, loss, mmd = _kernel_problem(name, 4**5 if quick else 4**8)
-    for batch in STREAM_BATCHES[-1:] if quick else STREAM_BATCHES:
+    room = _sketched(X, loss, STREAM_BATCHES[0], 0)[1]
+    seconds, error, kept = _peer(DensitySketch(), [Task(X, None, loss, None, room, 0)], mmd)
+    for batch in STREAM_BATCHES:
         sketches, most = zip(*(_sketched(X, loss, batch, seed) for seed in seeds), strict=True)
-        seconds, error, kept = _peer(DensitySketch(), [Task(X, None, loss, None, max(most), 0)], mmd)
         ours = median(mmd(sketch.held()) for sketch in sketches)
-        times = _on_each(partial(_sketched, X, loss, batch, 0))
+        errors = {"error": ours} | ({"error_ratio": error / ours} if max(most) <= room else {})
         work, target = f"Kernel sketch of a stream, batches of {batch:,}", "100x the rows a second, 2x lower error"
-        data = f"{name}, {len(X):,} rows; room for {max(most):,}, held {sketches[0].rows_held:,} against {kept:,}"
-        yield _row(work, "DataSketches", target, data, seconds, times, error=ours, error_ratio=error / ours)
+        data = f"{name}, {len(X):,} rows; at most {max(most):,} held, against {kept:,} in room for {room:,}"
+        yield _row(
+            work, "DataSketches", target, data, seconds, _on_each(partial(_sketched, X, loss, batch, 0)), **errors
+        )
 
 
 def _path(X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, penalties: Any) -> list[np.ndarray]:
