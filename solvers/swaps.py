@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from .arrays import TINY, Array, jit
+from .arrays import Array, jit
 from .effort import Effort
 from .embeddings.base import Embedding
 from .parallel import blocks, each
@@ -46,7 +46,7 @@ def swapped(phi: Embedding, pool: Pool, held: Pool, effort: Effort, rng: np.rand
             residual = pull[at] - phi.project(phi.total(points[member], weights[member]), block)
             # Costs are in units of a typical candidate's squared norm, which float32 can hold.
             norms = phi.squared_norms(block) * weights[at] ** 2
-            scale = weights[at] / np.sqrt(max(np.sort(norms)[len(at) // 2], 1e-24 * norms.max(), TINY))
+            scale = weights[at] / np.sqrt(max(np.sort(norms)[len(at) // 2], 1e-24 * norms.max()) or 1.0)
             gram = _scaled_gram(phi, block, scale)
             costs = (np.diag(gram) / 2 - residual * scale**2 / weights[at]).astype(np.float32)
             _anneal(gram, costs, slots, effort.passes, rng)
