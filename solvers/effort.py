@@ -17,7 +17,7 @@ class Effort:
 
 # For chains whose rows keep the weights of sampling: swaps are all that can lower the error.
 EFFORTS = {
-    "low": Effort(pool=3, block=512, passes=0, cell=512, witnesses=48, survey=2**15),
+    "low": Effort(pool=3, block=512, passes=0, cell=512, witnesses=40, survey=2**15),
     "normal": Effort(pool=12, block=2048, passes=60, cell=1024, witnesses=128, survey=2**17),
     "high": Effort(pool=64, block=4096, passes=3000, rounds=3, cell=2048, witnesses=4096, survey=2**21),
 }
