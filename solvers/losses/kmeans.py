@@ -16,12 +16,12 @@ from ..rows import Rows
 from ..sampling import pilot
 from .base import Loss
 
-SOLUTIONS = 640  # k-means++ solutions that stand in for all plausible ones.
-CANDIDATES = 1024  # Rows from which their centres are drawn.
+SOLUTIONS = 1024  # k-means++ solutions that stand in for all plausible ones.
+CANDIDATES = 1536  # Rows from which their centres are drawn.
 REFINED_CENTERS = 320  # Centres in all, of the solutions that Lloyd's algorithm improves, as a user would.
 LLOYD_STEPS = 4
 REACH = 0.25  # How far the search for a worst query may move the centres, against the root mean cost.
-SLACK = 1e-4
+SLACK = 3e-5
 CONTROLS = 24  # Solutions that are totalled over all rows of a large input.
 BAND = 128  # Rows whose distances to every centre stay in cache.
 
