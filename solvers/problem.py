@@ -79,7 +79,7 @@ class Pool:
 
     def lifted(self, problem: Problem, rng: np.random.Generator) -> "Pool":
         phi = problem.embedding
-        points = problem.rows.take(self.index).per_row(phi.lift, phi.width)
+        points = problem.rows.take(self.index).per_row(lambda block: np.ascontiguousarray(phi.lift(block)), phi.width)
         coordinates = phi.coordinates(points) / self.importance[:, None]
         return replace(self, points=points).take(kd_order(coordinates, rng))
 
