@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import TINY, Array
+from .arrays import Array
 from .fitting import Fit, Objective, Smooth
 from .linalg import squared_norms, typical_row, with_intercept
 from .parallel import each
@@ -35,7 +35,7 @@ class Anchors:
         self.center = typical_row(rows.probes(256).X)
         self.strength = loss.l2 / rows.weights.sum()
         origin = np.zeros((loss.outputs(rows.classes), rows.width + 1))
-        if np.count_nonzero(np.bincount(rows.y)) == 1:  # No optimum exists until a stream brings a second class.
+        if rows.y.min() == rows.y.max():  # No optimum exists until a stream brings a second class.
             self._adopt(pilot(rows, PILOT_ROWS, rng))
             self.fits, self.classes = [self.objective.at(origin, self._penalty(self.strength))], 1
         else:
@@ -45,8 +45,8 @@ class Anchors:
     def _own_fit(self, rows: Rows, origin: Array, rng: np.random.Generator) -> Fit:
         """Draw samples, by the importance that the last fit gives, until a fit holds on all rows."""
         size = max(PILOT_ROWS, 8 * rows.width)
-        shares = rows.weights / rows.weights.sum()
-        importance = (1 + 1 / rows.classes / np.bincount(rows.y, shares).clip(1e-100))[rows.y]
+        totals = rows.class_totals(rows.weights)
+        importance = (1 + totals.sum() / rows.classes / totals.clip(1e-100))[rows.y]
         start, trusted = origin, len(rows) <= size
         for rounds_left in reversed(range(PILOT_ROUNDS)):
             self._adopt(pilot(rows, size, rng, importance))
@@ -55,11 +55,8 @@ class Anchors:
             fit = self.objective.minimum(start, penalty)
             if trusted or not rounds_left:
                 break
-            losses, leverage, influence = self._inspect(rows, fit)
-            objective = shares @ losses + (penalty * fit.model**2).sum() / 2
+            objective = self._inspect(rows, fit, importance) + (penalty * fit.model**2).sum() / 2
             start, trusted = fit.model, 1 / TRUSTED < objective / fit.objective < TRUSTED
-            parts = ((importance, 1), (leverage, 1), (influence, 2))
-            importance = sum(scores * (part / max(shares @ scores, TINY)) for scores, part in parts)
         return fit
 
     def _adopt(self, sample: Rows) -> None:
@@ -73,17 +70,22 @@ class Anchors:
     def _penalty(self, strength: float) -> Array:
         return np.append(strength + LEAST_PENALTY * self.variance, LEAST_PENALTY)
 
-    def _inspect(self, rows: Rows, fit: Fit) -> Array:
-        """Each row's loss, its leverage, and how far it moves the fit."""
+    def _inspect(self, rows: Rows, fit: Fit, importance: Array) -> float:
+        """The mean loss on all rows. Adds to `importance` each row's leverage, and how far it moves the fit."""
         whiten = self.objective.whitener(fit.curvatures.mean(1), fit.penalty)
 
-        def inspect(block: Rows) -> Array:
+        def inspect(block: Rows) -> tuple[float, Array]:
             Z = with_intercept(block.X, self.center)
             values, slopes, _ = self.loss.terms(scores_of(Z, fit.model[None]), block.y)
             leverage = squared_norms(Z @ whiten)
-            return np.stack([values[:, 0], leverage, np.sqrt(squared_norms(slopes[..., 0]) * leverage)])
+            scores = np.stack([leverage, np.sqrt(squared_norms(slopes[..., 0]) * leverage)])
+            return float(block.weights @ values[:, 0]), np.minimum(scores, 1e30).astype(np.float32)
 
-        return np.hstack(list(rows.scan(inspect, 4 * rows.width)))
+        losses, parts = zip(*rows.scan(inspect, 4 * rows.width), strict=True)
+        importance /= rows.mean(importance)
+        for scores, share in zip(np.hstack(parts), (1, 2), strict=True):
+            importance += scores * np.float64(share / max(rows.mean(scores), 1e-100))
+        return float(sum(losses) / rows.weights.sum())
 
     def _spaced(self, own: Fit, origin: Array) -> list[Fit]:
         """The user's fit, and others that lie as far apart along the path as they can."""

@@ -13,7 +13,7 @@ def reserved(rows: Rows, chances: Array, size: int, rng: np.random.Generator, *,
 
     The row gets an even share of its class's weight or, if `equal`, the weight of every other row.
     """
-    expected, mass = np.bincount(rows.y, chances), np.bincount(rows.y, rows.weights)
+    expected, mass = rows.class_totals(chances), rows.class_totals(rows.weights)
     present = np.flatnonzero(mass)
     index, weights = [], []
     for label in present[expected[present] < SAFE] if 1 < len(present) <= size else ():

@@ -4,7 +4,6 @@ import numpy as np
 
 from .arrays import Array
 from .rows import Rows
-from .sampling import draw
 
 PROBES = 4096
 WORTHWHILE = 0.005  # The share of repeats, in a sample, from which sorting all rows' hashes pays.
@@ -24,7 +23,7 @@ def _hashes(rows: Rows) -> Array:
 def merged(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     """The distinct rows, and as many repeats as it takes to have `size` rows."""
     n = len(rows)
-    probes = rows.take(draw(np.ones(n), min(n, max(PROBES, 2 * size)), rng))
+    probes = rows.take(rng.choice(n, min(n, max(PROBES, 2 * size)), replace=False))
     if len(np.unique(probes.per_row(_hashes))) >= len(probes) * (1 - WORTHWHILE) and len(probes) < n:
         return rows
     _, first, group = np.unique(rows.per_row(_hashes), return_index=True, return_inverse=True)

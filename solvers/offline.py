@@ -50,7 +50,7 @@ class Task:
         problem = self.problem(rows, rng, context)
         index, weights = select(problem, self.chain, self.size, final=self.final)
         order = np.argsort(index)
-        return problem.rows.take(index[order]).positions, weights[order]
+        return problem.rows.take(index[order]).positions.astype(np.int64), weights[order]
 
 
 def as_loss(loss: Any) -> Loss:

@@ -66,6 +66,14 @@ class Rows:
         """At most `most` evenly spaced rows."""
         return self.take(np.arange(0, len(self), -(-len(self) // most)))
 
+    def mean(self, values: Array) -> float:
+        """The weighted mean of a number for each row."""
+        return float(np.einsum("i,i", self.weights, values) / self.weights.sum())
+
+    def class_totals(self, amounts: Array) -> Array:
+        """The sum of `amounts` over each class."""
+        return np.asarray(sum(np.bincount(self.y[at], amounts[at], self.classes) for at in blocks(len(self), 2**18)))
+
     def weighted(self, weights: Array) -> "Rows":
         return replace(self, weights=weights)
 

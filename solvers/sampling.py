@@ -3,23 +3,28 @@
 import numpy as np
 
 from .arrays import TINY, Array
+from .parallel import blocks
 from .rows import Rows
 
+CHUNK = 2**18  # Rows whose random keys are held at once.
 
-def inclusion(mass: Array, size: int) -> Array:
+
+def inclusion(mass: Array, size: int, *, overwrite: bool = False) -> Array:
     """Probabilities min(1, c * mass) that sum to `size`."""
     n = len(mass)
     if size >= n:
         return np.ones(n)
-    total = mass.sum()
-    if mass.max() * size <= total:
-        return mass * (size / total)
-    ranked = np.partition(mass, n - size)
-    # tails[k] is the mass left to share among k + 1 places, once the heavier rows are certain.
-    top = np.sort(ranked[n - size :])
-    tails = ranked[: n - size].sum() + np.cumsum(top)
-    shared = np.flatnonzero(top * np.arange(1, size + 1) <= tails)[-1]
-    return np.minimum(mass * ((shared + 1) / tails[shared]), 1.0)
+    factor = size / mass.sum()
+    if mass.max() * factor > 1:
+        ranked = np.partition(mass, n - size)
+        # tails[k] is the mass left to share among k + 1 places, once the heavier rows are certain.
+        top = np.sort(ranked[n - size :])
+        tails = ranked[: n - size].sum() + np.cumsum(top)
+        shared = np.flatnonzero(top * np.arange(1, size + 1) <= tails)[-1]
+        factor = (shared + 1) / tails[shared]
+        del ranked
+    p = np.multiply(mass, factor, out=mass if overwrite else None)
+    return np.minimum(p, 1.0, out=p)
 
 
 def draw(p: Array, size: int, rng: np.random.Generator) -> Array:
@@ -29,11 +34,16 @@ def draw(p: Array, size: int, rng: np.random.Generator) -> Array:
     """
     if p.min() == p.max():
         return np.sort(rng.choice(len(p), size, replace=False, shuffle=False))
-    keys = rng.random(len(p))
-    keys /= 1 - keys
-    keys *= 1 - p
-    keys /= np.maximum(p, 1e-200)
-    return np.sort(np.argpartition(keys, size - 1)[:size])
+    chosen, keys, bar = np.empty(0, np.intp), np.empty(0), np.inf
+    for part in blocks(len(p), max(CHUNK, size)):
+        u = rng.random(part.stop - part.start)
+        new = u * (1 - p[part]) / np.maximum((1 - u) * p[part], 1e-200)
+        under = np.flatnonzero(new < bar)
+        chosen, keys = np.r_[chosen, part.start + under], np.r_[keys, new[under]]
+        if len(keys) > size:
+            least = np.argpartition(keys, size - 1)[:size]
+            chosen, keys, bar = chosen[least], keys[least], keys[least[-1]]
+    return np.sort(chosen)
 
 
 def systematic(expected: Array, rng: np.random.Generator) -> Array:
@@ -57,7 +67,9 @@ def sample(weights: Array, importance: Array | float, size: int, rng: np.random.
     """Positions drawn in proportion to weight times importance, and weights with the same total."""
     if size >= len(weights):
         return np.arange(len(weights)), weights
-    p = inclusion(np.maximum(np.abs(weights) * importance, TINY), size)
+    mass = np.abs(weights)
+    mass *= importance
+    p = inclusion(np.maximum(mass, TINY, out=mass), size, overwrite=True)
     chosen = draw(p, size, rng)
     return chosen, restored(weights[chosen] / p[chosen], p[chosen] >= 1, weights.sum())
 

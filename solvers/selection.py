@@ -24,7 +24,7 @@ def select(problem: Problem, chain: Chain, size: int, *, final: bool) -> Choice:
         return np.arange(len(rows)), rows.weights.copy()
     choices = [_among(problem, rows.weights, chain, size)]
     for listed in problem.embedding.shortlists(rows, size) if final and chain.aims else ():
-        scale = np.bincount(rows.y, rows.weights)[rows.y] / np.bincount(rows.y, rows.weights * listed)[rows.y]
+        scale = rows.class_totals(rows.weights)[rows.y] / rows.class_totals(rows.weights * listed)[rows.y]
         choices.append(_among(problem, rows.weights * listed * scale, chain, size))
     if len(choices) > 1:
         return choices[np.argmin(list(each(lambda choice: problem.embedding.regret(rows.take(*choice)), choices)))]
@@ -38,7 +38,7 @@ def _among(problem: Problem, offered: Array, chain: Chain, size: int) -> Choice:
     equal = importance is None and not chain.reweight and rows.weights.min() == rows.weights.max()
 
     def chances(count: int) -> Array:
-        return inclusion(offered if importance is None else offered * importance, count)
+        return inclusion(offered * (1 if importance is None else importance), count, overwrite=True)
 
     parts: list[Choice] = []
     left = size
@@ -52,7 +52,7 @@ def _among(problem: Problem, offered: Array, chain: Chain, size: int) -> Choice:
 
     def solve(part: Problem, weights: Array, quota: int) -> Choice:
         index = np.flatnonzero(weights)
-        pool = Pool(index, weights[index], np.broadcast_to(1.0, len(index)))
+        pool = Pool(index, weights if len(index) == len(weights) else weights[index], np.broadcast_to(1.0, len(index)))
         if len(pool) > quota:
             [pool] = deque(chain.steps(part, pool, quota), maxlen=1)
         return pool.index, pool.weights

@@ -36,7 +36,8 @@ def lewis(problem: Problem) -> Array:
     """The l1 Lewis weights, floored at uniform: Mai, Musco and Rao (2021), for logistic and hinge losses."""
     weights, scores = problem.rows.weights, np.ones(len(problem.rows))
     for _ in range(LEWIS_STEPS):
-        scores = np.sqrt(_leverage(problem, weights / scores)).clip(1e-12 / weights.sum())
+        scores = _leverage(problem, np.divide(weights, scores, out=scores))
+        np.sqrt(scores.clip(1e-24 / weights.sum() ** 2, out=scores), out=scores)
     return np.maximum(scores, 1 / weights.sum())
 
 
@@ -56,7 +57,7 @@ def class_balance(problem: Problem) -> Array:
     rows = problem.rows
     if not rows.classes:
         raise ValueError("score 'class' needs a classification loss")
-    return 1 / np.bincount(rows.y, rows.weights)[rows.y]
+    return 1 / rows.class_totals(rows.weights)[rows.y]
 
 
 def kmeans(problem: Problem) -> Array:
@@ -66,14 +67,21 @@ def kmeans(problem: Problem) -> Array:
         raise ValueError("score 'kmeans' needs the KMeans loss")
     centers = loss.optimum(rows, problem.rng).reshape(loss.k, -1)
 
-    def nearest(block: Rows) -> Array:
+    def nearest(block: Rows) -> tuple[Array, Array]:
         distances = squared_distances(block.X, centers)
-        return np.column_stack([distances.argmin(1), distances.min(1)])
+        return distances.argmin(1), distances.min(1)
 
-    cell, cost = rows.per_row(nearest, loss.k).T
-    cell = cell.astype(np.intp)
-    mass, spent = (np.bincount(cell, amounts)[cell] for amounts in (rows.weights, rows.weights * cost))
-    return (cost + spent / mass) / max(rows.weights @ cost, TINY) + 1 / (loss.k * mass)
+    def totals(block: Rows) -> Array:
+        cell, cost = nearest(block)
+        return np.stack([np.bincount(cell, amounts, len(centers)) for amounts in (block.weights, block.weights * cost)])
+
+    mass, spent = rows.summed(totals, loss.k)
+
+    def bound(block: Rows) -> Array:
+        cell, cost = nearest(block)
+        return (cost + spent[cell] / mass[cell]) / max(spent.sum(), TINY) + 1 / (len(centers) * mass[cell])
+
+    return rows.per_row(bound, loss.k)
 
 
 SCORES: dict[str, Callable[[Problem], Array]] = {

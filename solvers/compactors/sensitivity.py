@@ -44,10 +44,13 @@ class Sensitivity:
         name = self.score or problem.loss.score
         if name not in problem.scores:
             scores = SCORES[name](problem)
-            mean = np.average(scores, weights=problem.rows.weights)
+            mean = problem.rows.mean(scores)
+            scores /= mean or 1.0
             # Every row keeps some chance, or an exact size could be out of reach.
-            problem.scores[name] = np.maximum(scores / mean, 1e-6) if mean > 0 else np.ones(len(scores))
+            problem.scores[name] = np.maximum(scores, 1e-6, out=scores)
         return problem.scores[name]
 
     def compact(self, pool: Pool, size: int, problem: Problem, rng: np.random.Generator) -> Pool:
-        return Uniform().compact(replace(pool, importance=self.importance(problem)[pool.index]), size, problem, rng)
+        scores = self.importance(problem)
+        whole = len(pool) == len(scores) and pool.points is None  # Then it is in the rows' own order.
+        return Uniform().compact(replace(pool, importance=scores if whole else scores[pool.index]), size, problem, rng)

@@ -92,5 +92,5 @@ def surveyed(rows: Rows, measure: Callable[[Rows], tuple[Array, Any]], width: in
         parts.append(part)
         total = subtotal if total is None else total + subtotal
     norms = np.concatenate(parts)
-    norms += IMPORTANCE_FLOOR * np.average(norms, weights=np.abs(rows.weights))
+    norms += IMPORTANCE_FLOOR * abs(rows.mean(norms))
     return norms, total

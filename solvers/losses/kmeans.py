@@ -91,7 +91,8 @@ def lightweight(rows: Rows) -> Array:
     """Bachem, Lucic and Krause (2018): half uniform, half the squared distance to the mean."""
     mean = rows.summed(lambda block: block.weights @ block.X) / rows.weights.sum()
     distances = rows.per_row(lambda block: squared_norms(block.X - mean))
-    return distances + (np.average(distances, weights=rows.weights) or 1.0)
+    distances += rows.mean(distances) or 1.0
+    return distances
 
 
 def _costs(X: Array, centers: Array, choices: Array) -> Array:

@@ -15,7 +15,7 @@ from ..sampling import pilot
 from .base import Loss
 
 SLACK = 1e-11  # Moments leave nothing unseen; this only keeps the Gram matrix definite.
-MAX_CELL = 4096  # Cells grow until they can match every moment, but reweighting costs the cube of this.
+MAX_CELL = 2048  # Cells grow until they can match every moment, but reweighting costs the cube of this.
 
 
 class _SecondMoments(Moments):
@@ -31,7 +31,8 @@ class _SecondMoments(Moments):
 
     def cell(self, usual: int) -> int:
         moments = self._d * (self._d + 1) // 2
-        return max(usual, min(4 * moments, MAX_CELL)) if moments < MAX_CELL else usual
+        most = max(MAX_CELL, 2 * usual)
+        return max(usual, min(4 * moments, most)) if moments < most else usual
 
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
         [(u, _, h)] = terms

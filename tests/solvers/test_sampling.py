@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from halver.solvers import sampling
 from halver.solvers.sampling import inclusion, sample, systematic
 
 
@@ -29,3 +30,10 @@ def test_systematic_rounding_tracks_every_prefix(rng):
     expected = 2 * inclusion(rng.random(101), 40)
     counts = systematic(expected, rng)
     assert counts.sum() == 80 and np.abs(np.cumsum(counts - expected)).max() < 1
+
+
+def test_drawing_in_chunks_changes_nothing(monkeypatch):
+    p = inclusion(np.random.default_rng(0).lognormal(0, 2, 1000), 30)
+    whole = sampling.draw(p, 30, np.random.default_rng(1))
+    monkeypatch.setattr(sampling, "CHUNK", 40)
+    assert np.array_equal(sampling.draw(p, 30, np.random.default_rng(1)), whole)
