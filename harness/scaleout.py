@@ -14,7 +14,7 @@ import numpy as np
 
 from halver.harness.files.allocator import reusing_memory
 from halver.harness.files.pilot import Pilot, lacks_bandwidth, part_seed, with_bandwidth
-from halver.solvers import Coreset, Loss, Sketch
+from halver.solvers import Coreset, Loss, Sketch, checks
 
 try:
     import dask
@@ -34,7 +34,9 @@ def sketch(
     Sketch(size=size, loss=loss, seed=seed, **options)  # Bad options fail here, not on every worker.
     partitions = _partitions(X, y, sample_weight)
     if lacks_bandwidth(loss):
-        pilots = [dask.delayed(_pilot)(part[0], seed, number) for number, part in enumerate(partitions)]
+        pilots = [
+            dask.delayed(_pilot)(rows, weights, seed, number) for number, (rows, _, weights) in enumerate(partitions)
+        ]
         loss = with_bandwidth(loss, fold(operator.add, pilots).compute().sample)
     empty = {"size": size, "loss": loss, **options}
     leaves = [
@@ -107,11 +109,10 @@ def _in_partition(number: int) -> Iterator[None]:
         raise ValueError(f"partition {number}: {error}") from error
 
 
-def _pilot(X: Any, seed: int, number: int) -> Pilot:
+def _pilot(X: Any, sample_weight: Any, seed: int, number: int) -> Pilot:
     with _in_partition(number):
-        X = np.asarray(X, float)
-        # Bad rows are left for the sketch, which names them by their place in the partition.
-        return Pilot.of(X[np.isfinite(X).all(axis=1)], np.random.default_rng(part_seed(seed, number)))
+        X, _, weights = checks.columns_of(X, None, sample_weight, "none")
+    return Pilot.of(np.asarray(X, float), weights, np.random.default_rng(part_seed(seed, number)))
 
 
 @reusing_memory()

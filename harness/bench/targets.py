@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from statistics import median
 from typing import Any
@@ -91,6 +92,7 @@ def _kernel_problem(name: str, most: int) -> tuple[np.ndarray, GaussianKernel, C
 
 def _peer(solver: Solver, tasks: list[Task], mmd: Callable[[Any], float]) -> tuple[float, float, int]:
     """Median seconds and MMD over the seeds, and the fewest rows kept."""
+    solver.build(replace(tasks[0], X=tasks[0].X[:256], size=16))  # Imports and compilation, on a few rows.
     timings = [timed(partial(solver.build, task), runs=1) for task in tasks]
     kept = min(len(timing.result.weights) for timing in timings)
     return median(timing.seconds for timing in timings), median(mmd(timing.result) for timing in timings), kept

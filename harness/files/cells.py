@@ -56,7 +56,7 @@ NUMBER_LIKE = f"^[-+{MINUS}($€£¥ ]*(?:{_ANY_NUMBER})[-)%$€£¥ \N{NO-BREAK
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def is_numeric(kind: pa.DataType) -> bool:

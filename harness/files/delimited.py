@@ -84,7 +84,7 @@ class Delimited:
         if not self.dialect.padded:
             try:
                 for block in self._arrow_blocks():
-                    if any(map(_has_line_break, block.columns)):
+                    if any(map(_looks_misquoted, block.columns)):
                         break
                     yield block
                     done += len(block)
@@ -173,9 +173,10 @@ def _lines(path: Path, compression: str | None, encoding: str) -> Iterator[Itera
             ) from None
 
 
-def _has_line_break(column: pa.Array) -> bool:
+def _looks_misquoted(column: pa.Array) -> bool:
+    """Whether a cell has a line break, or what is left of a quote that was escaped with a backslash."""
     text = column.buffers()[2].to_pybytes()
-    return b"\n" in text or b"\r" in text
+    return b"\n" in text or b"\r" in text or b'\\"' in text
 
 
 def _without_blank_rows(block: pa.RecordBatch) -> pa.RecordBatch:

@@ -10,6 +10,7 @@ from halver.harness.files import cells
 from halver.harness.files.arrays import keep_rows
 from halver.harness.files.layout import Layout, Part, missing_levels
 from halver.harness.files.sources import BLOCK_CELLS, naming
+from halver.solvers.checks import MAX_VALUE
 
 BATCH_CELLS = 1 << 23
 """Numbers handed to the solver at once: 64 MB. It is faster per row on large batches, and best with all the rows."""
@@ -74,7 +75,10 @@ def _encode(layout: Layout, notation: cells.Notation, block: pa.RecordBatch, fir
                 f"{place(row, name)}: {block[name][row].as_py()!r} is not a number. Correct it, give the file's "
                 "decimal mark with --decimal, or pass the column to --text or --ignore"
             )
-        usable &= np.isfinite(values[name])
+        finite = np.isfinite(values[name])
+        for row in np.flatnonzero(finite & (np.abs(values[name]) >= MAX_VALUE))[:1].tolist():
+            raise ValueError(f"{place(row, name)}: {values[name][row]:g} is too large; the limit is {MAX_VALUE:g}")
+        usable &= finite
     if not layout.drop_missing and not usable.all():
         row = int(usable.argmin())
         name = next(name for name in layout.used if not np.isfinite(values[name][row]))

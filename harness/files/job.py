@@ -15,6 +15,7 @@ from halver.harness.files.layout import Layout, Part
 from halver.harness.files.pilot import Pilot, lacks_bandwidth, part_seed, with_bandwidth
 from halver.harness.files.probe import Probe, Score
 from halver.harness.files.runners import Cluster, Local
+from halver.harness.files.sources import naming
 from halver.solvers import Coreset, Loss, Sketch, compress
 
 
@@ -65,8 +66,8 @@ class _Shard:
         return _Shard([*map(merged, self.sketches, other.sketches)], self.counts + other.counts)
 
     def choice(self) -> _Choice:
-        _require_rows(self.counts)
         ours, uniform = self.sketches
+        _require_weight(ours.total_weight)
         held = ours.held()
         return _Choice(ours.coreset(), uniform.coreset(), (held.X, held.y, held.weights), self.counts)
 
@@ -80,7 +81,10 @@ class _Fetched:
 
 def compress_files(layout: Layout, job: Job, runner: Local | Cluster, *, standardize: bool = False) -> Outcome:
     """The coreset of the files that `layout` describes, with its error measured on every row."""
-    job.loss.query_width(layout.width, layout.class_count)  # Refuses more classes than the loss takes.
+    try:
+        job.loss.query_width(layout.width, layout.class_count)
+    except ValueError as error:
+        raise ValueError(f"{error}. To tell one class from the rest, name it with --positive") from error
     if standardize or lacks_bandwidth(job.loss):
         layout, job = _piloted(layout, job, runner, standardize=standardize)
     if isinstance(runner, Cluster):
@@ -110,15 +114,15 @@ def compress_files(layout: Layout, job: Job, runner: Local | Cluster, *, standar
     )
 
 
-def _require_rows(counts: Sequence[int]) -> None:
-    if not sum(counts):
-        raise ValueError("every row has a missing value, so none is left; pass the emptiest columns to --ignore")
+def _require_weight(total: float) -> None:
+    if not total:
+        raise ValueError("every row has a missing value or a weight of zero, so none is left")
 
 
 def _piloted(layout: Layout, job: Job, runner: Local | Cluster, *, standardize: bool) -> tuple[Layout, Job]:
     pilots = runner.map(partial(_pilot_part, layout, job.seed), layout.parts, doing="sampling")
     pilot = reduce(operator.add, pilots)
-    _require_rows([pilot.count])
+    _require_weight(pilot.total)
     sample = pilot.sample
     if standardize:
         numeric = np.repeat([name not in layout.levels for name in layout.features], layout.spans)
@@ -131,7 +135,8 @@ def _piloted(layout: Layout, job: Job, runner: Local | Cluster, *, standardize: 
 
 def _pilot_part(layout: Layout, seed: int, part: Part) -> Pilot:
     rng = np.random.default_rng(part_seed(seed, part.number))
-    return sum((Pilot.of(block.X, rng) for block in encode(layout, part)), Pilot.of(np.empty((0, layout.width)), rng))
+    empty = Pilot.of(np.empty((0, layout.width)), None, rng)
+    return sum((Pilot.of(block.X, block.weights, rng) for block in encode(layout, part)), empty)
 
 
 def _batches(layout: Layout, parts: Sequence[Part], counts: list[int]) -> Iterator[Arrays]:
@@ -178,10 +183,11 @@ def _fetch(layout: Layout, probe: Probe, starts: np.ndarray, chosen: np.ndarray,
     start = starts[part.number]
     for block in encode(layout, part, layout.parts[0].source.schema.names):
         here = slice(*np.searchsorted(chosen, [start, start + len(block.X)]))
-        if not np.array_equal(block.X[chosen[here] - start], X[here]):
-            raise ValueError(f"{part.source.label}: {CHANGED}")
-        if here.stop > here.start:
-            rows.append(block.original.take(to_arrow(chosen[here] - start)))
+        with naming(part.source.label):
+            if not np.array_equal(block.X[chosen[here] - start], X[here]):
+                raise ValueError(CHANGED)
+            if here.stop > here.start:
+                rows.append(block.original.take(to_arrow(chosen[here] - start)))
         sums += probe.sums((block.X, block.y, block.weights))
         start, dropped = start + len(block.X), dropped + block.dropped
     if start != starts[part.number + 1]:

@@ -13,35 +13,44 @@ SAMPLE_ROWS = 2000
 
 @dataclass(frozen=True)
 class Pilot:
-    """The count, mean and summed squared deviations of some rows, and those of them with the least random keys."""
+    """The total weight, mean, summed squared deviations and range of some rows, and a priority sample of them."""
 
-    count: int
+    total: float
     mean: np.ndarray
     deviations: np.ndarray
-    keys: np.ndarray
-    sample: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    kept: np.ndarray  # for each row: a uniform number over its weight, its weight, then its features
 
     @classmethod
-    def of(cls, X: np.ndarray, rng: np.random.Generator) -> "Pilot":
-        mean = X.sum(axis=0) / max(len(X), 1)
-        return cls(len(X), mean, np.square(X - mean).sum(axis=0), *_least(rng.random(len(X)), X))
+    def of(cls, X: np.ndarray, weights: np.ndarray | None, rng: np.random.Generator) -> "Pilot":
+        X, weights = (X, np.ones(len(X))) if weights is None else (X[weights > 0], weights[weights > 0])
+        mean = weights @ X / (weights.sum() or 1)
+        kept = _first(np.column_stack([rng.random(len(X)) / weights, weights, X]))
+        low, high = X.min(axis=0, initial=np.inf), X.max(axis=0, initial=-np.inf)
+        return cls(float(weights.sum()), mean, weights @ np.square(X - mean), low, high, kept)
 
     def __add__(self, other: "Pilot") -> "Pilot":
         """Chan's formula for merging variances, which loses nothing to a large offset."""
-        count, shift = self.count + other.count, other.mean - self.mean
-        share = other.count / max(count, 1)
-        return Pilot(
-            count,
-            self.mean + share * shift,
-            self.deviations + other.deviations + self.count * share * np.square(shift),
-            *_least(np.r_[self.keys, other.keys], np.r_[self.sample, other.sample]),
-        )
+        total, shift = self.total + other.total, other.mean - self.mean
+        share = other.total / (total or 1)
+        deviations = self.deviations + other.deviations + self.total * share * np.square(shift)
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return Pilot(total, self.mean + share * shift, deviations, low, high, _first(np.r_[self.kept, other.kept]))
 
     @property
     def scale(self) -> np.ndarray:
-        """The standard deviations, with 1 for columns that are constant up to rounding."""
-        deviation = np.sqrt(self.deviations / max(self.count, 1))
-        return np.where(deviation > 1e-13 * np.abs(self.mean), deviation, 1.0)
+        """The standard deviations, with 1 for constant columns, whose own is only rounding error."""
+        return np.where(self.high > self.low, np.sqrt(self.deviations / self.total), 1.0)
+
+    @property
+    def sample(self) -> np.ndarray:
+        """Rows in proportion to their weight: a heavy one is repeated."""
+        if not len(self.kept):
+            return self.kept[:, 2:]
+        least = 1 / self.kept[:, 0].max() if len(self.kept) == SAMPLE_ROWS else 0
+        running = np.cumsum(np.maximum(self.kept[:, 1], least))
+        return self.kept[np.searchsorted(running, (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * running[-1]), 2:]
 
 
 def lacks_bandwidth(loss: Loss) -> bool:
@@ -58,6 +67,5 @@ def part_seed(seed: int, number: int) -> int:
     return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
 
 
-def _least(keys: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.sort(np.argpartition(keys, SAMPLE_ROWS)[:SAMPLE_ROWS]) if len(keys) > SAMPLE_ROWS else slice(None)
-    return keys[rows], X[rows]
+def _first(rows: np.ndarray) -> np.ndarray:
+    return rows[np.sort(np.argpartition(rows[:, 0], SAMPLE_ROWS)[:SAMPLE_ROWS])] if len(rows) > SAMPLE_ROWS else rows

@@ -23,6 +23,9 @@ PART_ROWS = 1 << 21
 READ_BUFFER_BYTES = 1 << 16
 """With a buffer, Arrow reads a Parquet column a page at a time and not a row group at once."""
 
+WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+"""Arrow cannot take rows from its view types."""
+
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive, an Excel workbook or an NPZ file",
@@ -82,11 +85,12 @@ class Parquet:
         return parts
 
     def blocks(self, names: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        schema = pa.schema(map(self.schema.field, names))
         with pq.ParquetFile(self.path, pre_buffer=False, buffer_size=READ_BUFFER_BYTES) as file:
             for group in self.groups:
                 row = self.starts[group]
                 for block in file.iter_batches(1 + BLOCK_CELLS // len(names), [group], list(names)):
-                    yield row, block.select(names)
+                    yield row, block.select(names).cast(schema)
                     row += len(block)
 
 
@@ -146,7 +150,7 @@ def _open_parquet(path: Path, label: str) -> Parquet:
     return Parquet(
         path=path,
         label=label,
-        schema=schema.remove_metadata(),
+        schema=pa.schema(field.with_type(WITHOUT_VIEWS.get(field.type, field.type)) for field in schema),
         row_labels=frozenset(index),
         starts=tuple(starts.tolist()),
         groups=groups,

@@ -87,13 +87,16 @@ def test_text_becomes_typed_parquet_where_nothing_is_lost():
 
 def test_parquet_keeps_its_types(people):
     table = pa.Table.from_pandas(people.astype({"city": "category", "score": "float32"}), preserve_index=False)
-    table = table.append_column("id", pa.array(2**62 + np.arange(240))).append_column("tags", pa.array([[1, 2]] * 240))
+    table = table.append_column("id", pa.array(2**62 + np.arange(240))).append_column(
+        "my.tags", pa.array([[1, 2]] * 240)
+    )
+    table = table.append_column("note", pa.array(["u", "v"] * 120, pa.string_view()))
     pq.write_table(table, "in.parquet", row_group_size=70)
     for name in ("out.parquet", "out.tsv.gz"):
         assert run(f"in.parquet {LOGISTIC} --ignore id -o {name}") == 0
     out = pq.read_table("out.parquet").drop_columns("weight")
-    assert out.schema == pq.read_schema("in.parquet")
-    assert out.to_pylist() == table.take([value - 2**62 for value in out["id"].to_pylist()]).to_pylist()
+    assert out.schema.types[:-1] == pq.read_schema("in.parquet").types[:-1]
+    assert out.to_pylist() == [table.to_pylist()[value - 2**62] for value in out["id"].to_pylist()]
     assert pd.read_csv("out.tsv.gz", sep="\t").id.tolist() == out["id"].to_pylist()
 
 

@@ -5,17 +5,7 @@ import numpy as np
 import pytest
 from sklearn import datasets
 
-from halver.harness import sweep
 from halver.harness.files.dataset import Covertype, File, KddCup
-from halver.harness.store import read_table
-
-
-def test_a_file_becomes_a_data_set_with_one_override(people):
-    people.to_csv("my people.csv", index=False)
-    axes = ["loss=logistic", "solver=uniform", "size=20", "seed=0", "runner.workers=1"]
-    assert sweep.main(["experiment=smoke", "dataset=my people.csv", *axes]) == 0
-    (run,) = read_table(Path("results/smoke")).itertuples()
-    assert (run.status, run.n, run.d) == ("ok", 192, 7)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ def test_files():
     names = run_examples("files.md")
     assert names["model"].coef_[0, 0] == pytest.approx(1, abs=0.1)
     assert len(pd.read_parquet("small.parquet")) == 100
-    assert set(pd.read_csv("results/smoke/runs.csv").status) == {"ok"}
+    runs = pd.read_csv("results/smoke/runs.csv")
+    assert (set(runs.status), set(runs.d)) == ({"ok"}, {4})
 
 
 def test_scale_out():

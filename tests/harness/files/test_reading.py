@@ -107,6 +107,8 @@ REFUSED = {
     "x;y\n1.234;a\n2.500;b\n": "decimal mark or a thousands separator",
     "2019,2020,2021\n5,3,0\n7,1,1\n": "--header or --no-header",
     "x\ty\n1.234\ta\n500\tb\n": "decimal mark or a thousands separator",
+    "x,z,y\n" + ROWS + '1,2,"a \\"b\\""\n': "line 2002 has a stray or unclosed quote",
+    "x,z,y\n" + ROWS + "1,1.79e308,a\n": "row 2001, column 'z'.*too large",
     "about 1,2,a\n" + ROWS: "--header or --no-header",
     "400,402,kind\n" + ROWS: "--header or --no-header",
     "x\n1,5\n2,5\n3,25\n": "--delimiter",

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from halver.harness.files.pilot import Pilot
+
+
+@pytest.mark.parametrize("n", [50, 20_000])
+def test_merged_parts_give_the_weighted_moments_and_sample(n):
+    rng = np.random.default_rng(0)
+    X = np.c_[1e9 + np.linspace(0, 1, n), np.full(n, 0.1)]
+    weights = np.r_[n, 0, np.ones(n - 2)]
+    first, *rest = (Pilot.of(X[rows], weights[rows], rng) for rows in np.split(np.arange(n), [0, 7, 30]))
+    pilot = sum(rest, first)
+    mean = np.average(X, axis=0, weights=weights)
+    assert pilot.mean == pytest.approx(mean, abs=1e-5)
+    assert pilot.scale == pytest.approx([np.sqrt(np.average((X[:, 0] - mean[0]) ** 2, weights=weights)), 1], rel=1e-4)
+    assert np.mean(pilot.sample[:, 0] == X[0, 0]) == pytest.approx(0.5, abs=0.03)
+    assert X[1, 0] not in pilot.sample
