@@ -44,7 +44,7 @@ def _buckets(rows: Rows, index: Array, axis: int, edges: Array) -> Array:
 
 def _cut(p: Array, left: int, quota: int) -> int:
     """Where the running sum of p, which is overwritten, reaches left / quota of its total."""
-    possible = np.cumsum(p > 0, dtype=_counter(len(p)))  # Each side needs enough rows that can be chosen.
+    possible: Array = np.cumsum(p > 0, dtype=_counter(len(p)))  # Each side needs enough rows that can be chosen.
     first, last = np.searchsorted(possible, np.array([left, possible[-1] - (quota - left)], possible.dtype))
     running = np.cumsum(p, out=p)
     return 1 + int(np.clip(np.searchsorted(running, running[-1] * left / quota * (1 - 1e-12)), first, last))

@@ -8,6 +8,7 @@ from . import classes
 from .arrays import Array
 from .cells import split
 from .chain import Chain
+from .compactors.sensitivity import Sensitivity
 from .parallel import each
 from .problem import Pool, Problem
 from .sampling import inclusion
@@ -24,9 +25,12 @@ def select(problem: Problem, chain: Chain, size: int, *, final: bool) -> Choice:
         return np.arange(len(rows)), rows.weights.copy()
     choices = [_among(problem, rows.weights, chain, size)]
     for listed in problem.embedding.shortlists(rows, size) if final and chain.aims else ():
-        scale = rows.class_totals(rows.weights)[rows.y] / rows.class_totals(rows.weights * listed)[rows.y]
+        groups = rows.y if rows.classes else np.zeros(len(rows), np.int8)  # Each class keeps its weight.
+        scale = np.bincount(groups, rows.weights)[groups] / np.bincount(groups, rows.weights * listed)[groups]
         choices.append(_among(problem, rows.weights * listed * scale, chain, size))
     if len(choices) > 1:
+        if chain.reweight:  # Unequal weights are welcome, so a plain leverage sample competes too.
+            choices.append(_among(problem, rows.weights, Chain(opening=Sensitivity("leverage")), size))
         return choices[np.argmin(list(each(lambda choice: problem.embedding.regret(rows.take(*choice)), choices)))]
     return choices[0]
 

@@ -17,14 +17,13 @@ from ..parallel import each
 from ..queries import unit
 from ..rows import Rows
 from ..sampling import pilot
-from .base import surveyed
+from .base import STARVED, easiest, surveyed
 from .moments import Moments, Term
 
 PRIMARY = 2.0  # The weight of the anchor at the user's own penalty, against 1 for the others.
 CURVED_WIDTH = 128  # Wider Hessians are left out: they cost d^2 a row, and no coreset could match them.
 CURVED_SLACK, FLAT_SLACK = 1e-6, 0.03
-STARVED = 1.5  # With fewer rows than this for each parameter, the gradient may be out of reach.
-EASY_SHARES = (0.7, 0.35)  # Shares of each class, easiest first, to which the choice is then also narrowed.
+EASY_SHARES = (0.7, 0.35)  # Shares of each class, easiest first, to which a starved choice is also narrowed.
 VALUE = 0.1  # The weight of an anchor's value, and of the constant. Neither moves an optimum.
 TERM_COLUMNS = 640  # Columns in all whitened copies of a row. Past this, anchors share a whitening.
 BALL_QUERIES = 32
@@ -141,10 +140,7 @@ class Anchored(Moments):
         if size >= STARVED * self._models.shape[1] or self._anchors.classes == 1:
             return []
         losses = rows.per_row(lambda block: self._heads(block)[1][:, 0], self.width)
-        counts = np.bincount(rows.y)
-        ranks = np.empty(len(rows))
-        ranks[np.lexsort((losses, rows.y))] = np.concatenate([np.arange(count) / max(count, 1) for count in counts])
-        return [easy for share in EASY_SHARES if (easy := ranks < share).sum() >= 2 * size]
+        return easiest(losses, rows.y, EASY_SHARES, size)
 
     def regret(self, core: Rows) -> float:
         """The objective, on the anchors' sample, of the model that the coreset trains."""

@@ -10,6 +10,7 @@ from ..arrays import Array
 from ..rows import Rows
 
 MASS = 0.3  # A constant coordinate, against a typical norm of 1. It makes a solver keep the total weight.
+STARVED = 1.5  # With fewer rows than this for each parameter, the gradient may be out of reach.
 IMPORTANCE_FLOOR = 0.3  # Of the mean norm, added to every row's: it bounds the weights, and guards what phi misses.
 
 
@@ -83,6 +84,13 @@ class Embedding(ABC):
     def squared_length(self, total: Array) -> float:
         """<total, total>."""
         return float(total @ total)
+
+
+def easiest(losses: Array, classes: Array, shares: tuple[float, ...], size: int) -> list[Array]:
+    """Masks of these shares of each class, lowest losses first, where they leave room to choose `size` rows."""
+    ranks = np.empty(len(losses))
+    ranks[np.lexsort((losses, classes))] = np.concatenate([np.arange(n) / max(n, 1) for n in np.bincount(classes)])
+    return [easy for share in shares if (easy := ranks < share).sum() >= 2 * size]
 
 
 def surveyed(rows: Rows, measure: Callable[[Rows], tuple[Array, Any]], width: int) -> tuple[Array, Any]:

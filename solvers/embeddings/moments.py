@@ -89,10 +89,8 @@ class Moments(Embedding):
         return dots
 
     def coordinates(self, points: Array) -> Array:
-        f, [(u, s, h), *_] = self._parts(points)
-        if s.shape[1]:
-            return np.c_[f, u * s[:, :1]]
-        return u * np.copysign(h * np.sqrt(squared_norms(u)), u[:, 0])[:, None]  # u and -u have the same phi.
+        f, [(u, s, _), *_] = self._parts(points)
+        return np.c_[f, u * s[:, :1]]
 
 
 @jit

@@ -6,10 +6,33 @@ from typing import ClassVar
 import numpy as np
 
 from ..arrays import Array
+from ..embeddings.base import STARVED, Embedding, easiest
 from ..linalg import second_moment, typical_row, whitener, with_intercept
-from ..queries import Region
+from ..queries import Queries, Region
 from ..rows import Rows
-from .quadratic import Quadratic
+from .quadratic import Quadratic, SecondMoments
+
+EASY_SHARES = (0.5, 0.15)  # Shares of the rows, smallest residuals first, to which a starved choice is also narrowed.
+
+
+class _Regression(SecondMoments):
+    """With about as few rows as columns the fit passes through every row, so it is better off without noisy ones."""
+
+    def __init__(self, loss: "LeastSquares", rows: Rows, rng: np.random.Generator) -> None:
+        [region] = loss.default_regions(rows, rng)
+        super().__init__(lambda block: loss.frame(block, region), rows, rng)
+        self._loss, self._rows, self._best = loss, rows, region.centers
+
+    def shortlists(self, rows: Rows, size: int) -> list[Array]:
+        if size >= STARVED * (rows.width + 1):
+            return []
+        losses = rows.per_row(lambda block: self._loss.values(block.X, block.y, self._best)[:, 0])
+        return easiest(losses, np.zeros(len(rows), np.int8), EASY_SHARES, size)
+
+    def regret(self, core: Rows) -> float:
+        root = np.sqrt(core.weights)
+        fit = np.linalg.lstsq(with_intercept(core.X) * root[:, None], core.y * root)[0][None]
+        return float(self._rows.summed(lambda block: block.weights @ self._loss.values(block.X, block.y, fit)[:, 0]))
 
 
 @dataclass(frozen=True)
@@ -32,6 +55,9 @@ class LeastSquares(Quadratic):
     def frame(self, rows: Rows, region: Region) -> Array:
         Z = with_intercept(rows.X)
         return np.column_stack([region.stretch(Z, adjoint=True), Z @ region.centers[0] - rows.y])
+
+    def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
+        return _Regression(self, rows, rng) if queries is None else super().embed(rows, queries, rng)
 
     def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
         return self.default_regions(rows, rng)[0].centers[0]

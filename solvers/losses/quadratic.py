@@ -15,29 +15,39 @@ from ..sampling import pilot
 from .base import Loss
 
 SLACK = 1e-11  # Moments leave nothing unseen; this only keeps the Gram matrix definite.
+GRADIENT = 10.0  # The norm of the gradient in phi, against that of all second moments.
 MAX_CELL = 2048  # Cells grow until they can match every moment, but reweighting costs the cube of this.
 
 
-class _SecondMoments(Moments):
-    """phi(x) = (constant, u u^T), scaled to a typical norm of 1."""
+class SecondMoments(Moments):
+    """phi(x) = (constant, u u^T, g), scaled to a typical norm of 1, with g the gradient at the region's centre.
+
+    g repeats a row of u u^T at a greater weight. When the moments are too many to match, those few decide the optimum.
+    """
 
     slack = SLACK
 
-    def __init__(self, frame: Callable[[Rows], Array], sample: Rows) -> None:
+    def __init__(self, frame: Callable[[Rows], Array], rows: Rows, rng: np.random.Generator) -> None:
+        sample = pilot(rows, 256, rng)
         u = frame(sample)
-        d, typical = u.shape[1], np.average(squared_norms(u), weights=sample.weights)
-        super().__init__(d, [0], 1)
-        self._frame, self._scale = frame, 1 / np.sqrt(typical or 1.0)
+        super().__init__(u.shape[1], [1], 1)
+        self._frame, self._emphasis = frame, GRADIENT * np.sqrt(u.shape[1])
+        lengths = np.sqrt(squared_norms(u))
+        self._scale = 1 / np.sqrt(sample.mean(lengths * np.hypot(lengths, self._emphasis * u[:, -1])) or 1.0)
 
     def cell(self, usual: int) -> int:
         moments = self._d * (self._d + 1) // 2
         most = max(MAX_CELL, 2 * usual)
         return max(usual, min(4 * moments, most)) if moments < most else usual
 
+    def coordinates(self, points: Array) -> Array:
+        _, [(u, _, _)] = self._parts(points)
+        return u * np.copysign(np.sqrt(squared_norms(u)), u[:, 0])[:, None]  # u and -u have the same phi.
+
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
-        [(u, _, h)] = terms
+        [(u, s, h)] = terms
         np.clip(self._frame(rows) * self._scale, -1e30, 1e30, out=u)  # Fourth powers must stay finite.
-        plain[:], h[:] = MASS, 1
+        plain[:], s[:], h[:] = MASS, self._emphasis * u[:, -1:], 1
 
 
 class Quadratic(Loss):
@@ -51,7 +61,7 @@ class Quadratic(Loss):
         if isinstance(queries, np.ndarray):
             return super().embed(rows, queries, rng)
         [region] = self.regions(rows, queries, rng)
-        return _SecondMoments(lambda block: self.frame(block, region), pilot(rows, 256, rng))
+        return SecondMoments(lambda block: self.frame(block, region), rows, rng)
 
     def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
         if region.finite:

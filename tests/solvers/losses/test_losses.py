@@ -60,3 +60,17 @@ def test_least_squares_is_exact_on_unscaled_columns(noise, rng):
     A, root = np.c_[X, np.ones(5000)], np.sqrt(core.weights)
     fitted = np.linalg.lstsq(A[core.indices] * root[:, None], core.y * root)[0]
     assert A @ fitted == pytest.approx(A @ np.linalg.lstsq(A, y)[0], abs=1e-5)
+
+
+@pytest.mark.parametrize(("size", "gain"), [(60, 2), (200, 1000)])
+def test_wide_least_squares_beats_sampling(size, gain, rng):
+    A = np.c_[rng.normal(size=(4000, 60)), np.ones(4000)]
+    y = A @ rng.normal(size=61) * 0.1 + rng.normal(size=4000)
+
+    def excess(method):
+        core = h.compress(A[:, :-1], y, size=size, loss=h.LeastSquares(), method=method)
+        root = np.sqrt(core.weights)
+        fitted = np.linalg.lstsq(A[core.indices] * root[:, None], core.y * root)[0]
+        return np.sum((A @ (fitted - np.linalg.lstsq(A, y)[0])) ** 2)
+
+    assert excess("hybrid") < min(excess("uniform"), excess("sensitivity")) / gain
