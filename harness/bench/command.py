@@ -27,6 +27,7 @@ def main(argv: list[str]) -> int:
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="benchmarks to run (default: all)")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, which show only that a benchmark runs")
+    parser.add_argument("--full", action="store_true", help="time every loss at the grid's extremes, not one of a kind")
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="default: results/bench, or results/bench-quick")
     options = parser.parse_args(argv)
     for name in set(options.names) - set(BENCHMARKS):
@@ -34,7 +35,8 @@ def main(argv: list[str]) -> int:
 
     from halver.harness.bench.report import Report
 
-    report = Report(options.out or Path("results", "bench-quick" if options.quick else "bench"), quick=options.quick)
+    folder = options.out or Path("results", "bench-quick" if options.quick else "bench")
+    report = Report(folder, quick=options.quick, full=options.full)
     status = 0
     for name in options.names or BENCHMARKS:
         print(f"{name}: {BENCHMARKS[name]}", flush=True)

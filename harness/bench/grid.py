@@ -23,9 +23,12 @@ from halver.solvers import PRESETS, Sketch, compress, max_discrepancy, median_ba
 REPEAT_SECONDS = 0.3
 """Only cases quicker than this are repeated, or the grid would take three times as long."""
 
+ONE_OF_A_KIND = ("logistic", "least squares", "k-means", "Gaussian")
+"""The far end of each axis takes most of the time, so only these losses go there unless asked."""
+
 METHOD = """Seconds, compilation excluded, on all cores, then peak memory in MB beyond the input (for the command line,
 the whole process's time and peak). Rows are unequal clusters with Student's t tails. Unless a table varies it, the
-method is hybrid, n = {n:,}, d = {d} and size = {size}. Other rows of the CSV file give each case's n, d and size."""
+method is hybrid, n = {n:,}, d = {d} and size = {size}. Empty cells are timed only with `--full`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +43,10 @@ class Case:
     method: str = "hybrid"
     operation: str = "compress"
     batch: int = 0
+
+    @property
+    def extreme(self) -> bool:
+        return self.n >= 10**7 or self.d >= 784 or self.size >= 50_000
 
 
 def cases(*, quick: bool) -> Iterator[Case]:
@@ -72,11 +79,13 @@ def run(report: Report) -> None:
             sample = draw(n, d)
             for case in same_rows:
                 for name in names:
+                    bar.update()
+                    if case.extreme and not report.full and name not in ONE_OF_A_KIND:
+                        continue
                     bar.set_description(f"{name}, {case.axis}: {case.value}")
                     timing = _measure(case, WORKLOADS[name], *WORKLOADS[name].arrays(sample))
                     figures = {"seconds": timing.seconds, "extra_mb": timing.megabytes}
                     rows.append({"loss": name, **asdict(case), "input_mb": sample.X.nbytes / MEGABYTE, **figures})
-                    bar.update()
     table = pd.DataFrame(rows)
     report.table("grid", table, METHOD.format(**asdict(every[0])), *_views(table))
     _draw(table, report.folder / "grid")

@@ -18,6 +18,7 @@ from halver.harness.environment import LIBRARIES
 class Report:
     folder: Path
     quick: bool = False
+    full: bool = False
 
     def table(
         self, name: str, rows: list[dict[str, Any]] | pd.DataFrame, method: str, *views: tuple[str, pd.DataFrame]

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,7 +40,9 @@ def run(options: Namespace, loss_class: str, parameter: str | None) -> None:
         surveying = partial(runner.map, doing="finding levels")
         layout = plan(sources, columns, target=loss.target, decimal=options.decimal, mapper=surveying)
         output.check_weight_name(options.weight_name, sources[0].schema.names, layout.weights)
-        outcome = compress_files(layout, job, runner, standardize=options.standardize)
+        # With the features in a fixed order, the same rows are chosen however the file's columns are arranged.
+        ordered = replace(layout, features=tuple(sorted(layout.features, key=str.casefold)))
+        outcome = compress_files(ordered, job, runner, standardize=options.standardize)
     output.write(options.output, outcome.rows, outcome.weights, layout, weight_name=options.weight_name)
     stream: Any = sys.stderr if options.output == output.STANDARD_OUTPUT else sys.stdout
     report = "\n".join([*_notes(layout, outcome, sources), *_closing_lines(outcome)])

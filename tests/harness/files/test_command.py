@@ -59,6 +59,13 @@ def test_one_batch_gives_the_librarys_coreset(saved, capsys):
     assert "240 rows in, 30 out" in capsys.readouterr().out
 
 
+def test_the_order_of_columns_does_not_change_the_rows(saved):
+    saved.iloc[:, ::-1].to_csv("reversed.csv", index=False)
+    assert run(f"in.csv {LOGISTIC} -o 1.csv") == run(f"reversed.csv {LOGISTIC} -o 2.csv") == 0
+    first, second = pd.read_csv("1.csv"), pd.read_csv("2.csv")
+    assert second[first.columns].equals(first)
+
+
 def test_values_are_written_as_they_were(capsys):
     odd = ["007", "1.50", "1e3", " padded ", 'say "hi"', "two\nlines", "cr\rhere", "=1+1", "12345678901234567890", ""]
     table = [["", " x ", "note", "note"]] + [[str(row), f"{row}.10", cell, "NA"] for row, cell in enumerate(odd)]
