@@ -63,14 +63,14 @@ def numbers(name: str, values: Any, ndim: int) -> Array:
                 raise ValueError(f"{name} must hold real numbers, but {_place(index, columns)} is {value!r}")
         array = array.astype(np.float64)
 
-    def sound(part: slice) -> bool:
-        return float(array[part].min()) > -MAX_VALUE and float(array[part].max()) < MAX_VALUE
+    def sound(part: slice) -> bool:  # One quick pass; it may doubt a good block, but passes no bad one.
+        block = np.atleast_2d(array[part])
+        return float(np.einsum("ij,ij", block, block)) < MAX_VALUE**2
 
     if array.dtype.kind == "f" and array.size:
         parts = blocks(len(array), 2 * BLOCK_VALUES * len(array) // array.size)
         for part, good in zip(parts, each(sound, parts), strict=True):
-            if not good:
-                row, *column = np.argwhere(~(np.abs(array[part].astype(np.float64)) < MAX_VALUE))[0]
+            for row, *column in () if good else np.argwhere(~(np.abs(array[part].astype(np.float64)) < MAX_VALUE)):
                 index = (row + part.start, *column)
                 raise ValueError(
                     f"{name} must be finite and below {MAX_VALUE:g} in size, "

@@ -50,6 +50,7 @@ class PairedFlips:
     """The greedy rule on the differences of near neighbours, then flips while any one shortens the sum."""
 
     neighbours: ClassVar[bool] = True
+    block: ClassVar[int] = 128
 
     def signs(self, gram: Array, field: Array, rng: np.random.Generator) -> Array:
         signs = coin_flips(len(field), rng)
