@@ -18,7 +18,7 @@ from halver.harness.bench.report import Report
 from halver.harness.bench.timing import HALVER, MEGABYTE, Timing, timed, timed_process
 from halver.harness.bench.workloads import WORKLOADS, Workload, as_table, draw
 from halver.harness.figures.style import logarithmic, panels, styles
-from halver.solvers import PRESETS, Sketch, compress, max_discrepancy, median_bandwidth
+from halver.solvers import PRESETS, Coreset, Sketch, compress, max_discrepancy, median_bandwidth
 
 REPEAT_SECONDS = 0.3
 """Only cases quicker than this are repeated, or the grid would take three times as long."""
@@ -66,7 +66,7 @@ def cases(*, quick: bool) -> Iterator[Case]:
     for batch, rows in ((1, n // 5), (100, n), (n, 5 * n)):
         label = f"{rows:,} rows by {batch:,}"
         yield replace(middle, axis="Sketch.update, then coreset", value=label, n=rows, operation="update", batch=batch)
-    for operation in ("merge", "max_discrepancy", "halver compress"):
+    for operation in ("merge, then coreset", "max_discrepancy", "halver compress"):
         yield replace(middle, axis="other operations", value=operation, operation=operation)
 
 
@@ -101,10 +101,10 @@ def _measure(case: Case, workload: Workload, X: np.ndarray, y: np.ndarray | None
     call: Callable[[], object]
     if case.operation == "update":
         call = lambda: _streamed(X, y, case.batch, options).coreset()  # noqa: E731
-    elif case.operation == "merge":
+    elif case.operation == "merge, then coreset":
         halves = [slice(None, len(X) // 2), slice(len(X) // 2, None)]
         left, right = (_streamed(X[half], None if y is None else y[half], len(X), options) for half in halves)
-        call = lambda: deepcopy(left).merge(right)  # noqa: E731
+        call = partial(_merged_coreset, left, right)
     elif case.operation == "max_discrepancy":
         call = partial(max_discrepancy, X, y, compress(X, y, **options), loss=loss)
     else:
@@ -117,6 +117,12 @@ def _streamed(X: np.ndarray, y: np.ndarray | None, batch: int, options: dict[str
     for start in range(0, len(X), batch):
         sketch.update(X[start : start + batch], None if y is None else y[start : start + batch])
     return sketch
+
+
+def _merged_coreset(left: Sketch, right: Sketch) -> Coreset:
+    both = deepcopy(left)
+    both.merge(right)
+    return both.coreset()
 
 
 def _command(case: Case, workload: Workload, X: np.ndarray, y: np.ndarray | None) -> Timing:

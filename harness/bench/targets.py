@@ -121,14 +121,14 @@ def _sketched(X: np.ndarray, loss: GaussianKernel, batch: int, seed: int) -> tup
 
 
 def _stream(seeds: range, quick: bool) -> Iterator[Row]:
-    name = "randhie" if quick else "flights"
-    X, loss, mmd = _kernel_problem(name, 4**5 if quick else 4**8)
+    name = "shuttle" if quick else "flights"
+    X, loss, mmd = _kernel_problem(name, 4**6 if quick else 4**8)
     room = _sketched(X, loss, STREAM_BATCHES[0], 0)[1]
     seconds, error, kept = _peer(DensitySketch(), [Task(X, None, loss, None, room, 0)], mmd)
     for batch in STREAM_BATCHES:
         sketches, most = zip(*(_sketched(X, loss, batch, seed) for seed in seeds), strict=True)
         ours = median(mmd(sketch.held()) for sketch in sketches)
-        errors = {"error": ours} | ({"error_ratio": error / ours} if max(most) <= room else {})
+        errors = {"error": ours} | ({"error_ratio": error / ours} if ours and max(most) <= room else {})
         work, target = f"Kernel sketch of a stream, batches of {batch:,}", "100x the rows a second, 2x lower error"
         data = f"{name}, {len(X):,} rows; at most {max(most):,} held, against {kept:,} in room for {room:,}"
         yield _row(
