@@ -145,7 +145,7 @@ parts:
       - {name: sketch, label: "deterministic, sorted", method: discrepancy, form: deterministic, order: sorted}
       - {name: sketch, label: "randomised, shuffled", method: discrepancy, form: randomised}
       - {name: sketch, label: "randomised, sorted", method: discrepancy, form: randomised, order: sorted}
-    rows: [8192, 32768, 131072]
+    rows: [30000, 90000, 250000]  # Longer than the first buffer, within which a sketch is offline.
 
   picture: &picture
     dataset: {name: mixture, d: 2, clusters: 5}

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 COLUMN_INCHES = 3.4
 PAGE_INCHES = 7.0
@@ -162,7 +162,8 @@ def logarithmic(axes: Axes, side: str, values: Any, *, ticks: bool = False) -> N
     elif high / low > 100:
         axis.set_major_locator(LogLocator(numticks=6))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high / low > 20 else (1, 2, 5)))
+        steps = LogLocator(subs=(1, 3) if high / low > 20 else (1, 2, 5))
+        axis.set_major_locator(steps if high / low > 6 else MaxNLocator(4, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(lambda value, _: f"{value:g}")
 
 

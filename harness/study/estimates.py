@@ -41,7 +41,10 @@ class Estimate:
         """A ratio (rival's error) / (ours), in words that say how ours compares."""
         inverse = Estimate(1 / self.value, 1 / self.high, 1 / self.low)
         return self.verdict(
-            1, above=f"{self} times lower", below=f"{inverse} times higher", unclear=f"not clearly different ({self})"
+            1,
+            above=f"{self} times lower",
+            below=f"{inverse} times higher",
+            unclear=f"not clearly different (lower by a factor of {self})",
         )
 
 
