@@ -18,13 +18,17 @@ PATH_STEPS = 12  # Most penalties fitted along the path; they are at least a fac
 LARGE_MODEL = 500  # With more parameters, no coreset can match many anchors, so the path has a third of the steps.
 DISTINCT = 0.1  # Anchors closer than this, as the root of their relative divergence, count as one.
 LEAST_PENALTY = 1e-10  # On standardised columns. It keeps the optimum of separable data finite.
+FEW_MODELS = 40  # Scores of fewer are stored column by column, so that NumPy's inner loops stay long.
 REACH = 0.5  # The length of a typical step away from an anchor, in the metric of Hessian over loss.
 
 
 def scores_of(Z: Array, queries: Array) -> Array:
     """w.x + b, of shape (rows, outputs, queries)."""
-    models = queries.reshape(len(queries), -1, Z.shape[1]).transpose(1, 0, 2)
-    return (Z @ models.reshape(-1, Z.shape[1]).T).reshape(len(Z), -1, len(queries))
+    models = queries.reshape(-1, Z.shape[1])
+    if len(models) < FEW_MODELS:
+        return (models @ Z.T).reshape(len(queries), -1, len(Z)).T
+    by_output = queries.reshape(len(queries), -1, Z.shape[1]).transpose(1, 0, 2).reshape(models.shape)
+    return (Z @ by_output.T).reshape(len(Z), -1, len(queries))
 
 
 class Anchors:
@@ -77,7 +81,7 @@ class Anchors:
         def inspect(block: Rows) -> tuple[float, Array]:
             Z = with_intercept(block.X, self.center)
             values, slopes, _ = self.loss.terms(scores_of(Z, fit.model[None]), block.y)
-            leverage = squared_norms(Z @ whiten)
+            leverage = squared_norms((whiten.T @ Z.T).T)
             scores = np.stack([leverage, np.sqrt(squared_norms(slopes[..., 0]) * leverage)])
             return float(block.weights @ values[:, 0]), np.minimum(scores, 1e30).astype(np.float32)
 

@@ -87,8 +87,8 @@ def _decay(t: Array, root: bool) -> None:
 
 
 def _mapped(loop: Callable[..., None], t: Array) -> Array:
-    out = np.empty(t.shape)
-    loop(np.require(t, np.float64, ["C", "W"]).ravel(), out.ravel())
+    out = np.empty_like(t, np.float64)  # In the same layout, so that neither array is transposed.
+    loop(np.asarray(t, np.float64).ravel("K"), out.ravel("K"))
     return out
 
 
@@ -104,7 +104,7 @@ def sigmoid(t: Array) -> Array:
 
 def decay(t: Array, root: bool = False) -> Array:
     """Overwrite the contiguous, non-positive `t` with 2^t, or with 2^-sqrt(-t) if `root`."""
-    _decay(t.reshape(-1), root)
+    _decay(t.ravel("K"), root)
     return t
 
 

@@ -35,7 +35,9 @@ def reweighted(phi: Embedding, pool: Pool, held: Pool, effort: Effort) -> Pool:
     members, size = start.copy(), len(start)
     gram, stale, floored = np.empty((size, size)), np.arange(size), np.zeros(size, bool)
     best, best_weights, best_residual = start, held.weights, residual_at(slice(None), start, held.weights)
-    for ridge in np.geomspace(max(FIRST_RIDGE, phi.slack), phi.slack, effort.exchanges + 1):
+    # Larger sizes get fewer stages: each costs the cube of the size, and has less left to gain.
+    stages = 1 + max(1, min(effort.exchanges, effort.exchanges * effort.cell // (2 * size)))
+    for ridge in np.geomspace(max(FIRST_RIDGE, phi.slack), phi.slack, stages):
         _refresh(gram, stale, phi, points[members].astype(float, copy=False), norms[members])
         target = residual_at(members, members, prior[members]) / norms[members]
         weights, floored = _solve(gram, target, prior[members], norms[members], held.weights.sum(), floored, ridge)

@@ -125,7 +125,7 @@ class Anchored(Moments):
 
         def measure(block: Rows) -> tuple[Array, Array]:
             Z, _, slopes, bends = self._heads(block)
-            length = squared_norms(Z @ whiten)
+            length = squared_norms((whiten.T @ Z.T).T)
             norms = np.sqrt(length * (squared_norms(slopes.T) + length * squared_norms(bends.T)))
             return norms, (slopes * block.weights) @ Z
 

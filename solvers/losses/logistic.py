@@ -47,7 +47,7 @@ class Logistic(LinearClassifier):
 
 def _softmax(scores: Array, y: Array) -> tuple[Array, Array, Array]:
     """The loss, each class's odds against the likeliest, and their sum."""
-    shifted = np.subtract(scores, scores.max(1, keepdims=True), order="C")
+    shifted = scores - scores.max(1, keepdims=True)
     own = shifted[np.arange(len(y)), y]
     shifted *= LOG2_E
     total = decay(shifted).sum(1)

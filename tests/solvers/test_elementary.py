@@ -23,3 +23,9 @@ def test_tiled_sums_match_the_whole_matrix(root, rng):
     left, right, weights = rng.random((300, 5)), -rng.random((700, 5)), rng.normal(size=700)
     t = left @ right.T
     assert decayed_sums(left, right, weights, root) == pytest.approx(np.exp2(-np.sqrt(-t) if root else t) @ weights)
+
+
+@pytest.mark.parametrize("view", [np.asfortranarray, lambda t: t.transpose(1, 2, 0), lambda t: t[::-1, ::2]])
+def test_any_layout_gives_the_same_values(view, rng):
+    t = view(rng.normal(size=(4, 5, 6)))
+    assert softplus(t) == pytest.approx(np.logaddexp(0, t))
