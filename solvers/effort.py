@@ -21,9 +21,9 @@ EFFORTS = {
     "normal": Effort(pool=12, block=2048, passes=60, cell=1024, witnesses=128, survey=2**17),
     "high": Effort(pool=64, block=4096, passes=3000, rounds=3, cell=2048, witnesses=4096, survey=2**21),
 }
-# For chains that reweight: an exchange gains more than a swap pass does, in the same time.
+# For chains that reweight: an exchange gains more than a swap pass does, in the same time, so low effort has none.
 REWEIGHTING_EFFORTS = {
-    "low": replace(EFFORTS["low"], pool=4, block=256, exchanges=1, witnesses=64),
+    "low": replace(EFFORTS["low"], rounds=0, exchanges=1, witnesses=64),
     "normal": replace(EFFORTS["normal"], pool=8, block=256, passes=20, exchanges=3, witnesses=512),
     "high": replace(EFFORTS["high"], pool=32, block=2048, passes=200, rounds=1, exchanges=10),
 }

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 import numba
@@ -20,6 +21,8 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+LONGEST_RUN = 4  # Items in one task. Their results are held together, and can be d x d matrices.
 
 _count: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
@@ -49,7 +52,11 @@ if hasattr(os, "register_at_fork"):
 def each(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map`, on the thread pool."""
     count = _count.get()
-    return map(function, items) if count == 1 or len(items) < 2 else _executor(count).map(function, items)
+    if count == 1 or len(items) < 2:
+        return map(function, items)
+    # Each finished task wakes the caller, which takes the GIL from the workers, so long lists go in runs.
+    runs = blocks(len(items), min(len(items) // (8 * count), LONGEST_RUN))
+    return chain.from_iterable(_executor(count).map(lambda run: list(map(function, items[run])), runs))
 
 
 def blocks(length: int, most: int) -> list[slice]:

@@ -24,8 +24,10 @@ from halver.solvers import Adversary, GaussianKernel, Logistic, Sketch, compress
 
 THREADS = (2, 1)
 TABLES = {"flights": Flights(), "diamonds": Diamonds(), "shuttle": Shuttle(), "randhie": Randhie()}
-STREAM_SIZE, STREAM_BATCHES = 64, (10_000, 1000)
-"""DataSketches slows in proportion to the rows that it holds, so a small sketch is its best case."""
+STREAM_SIZE, STREAM_ROWS, STREAM_BATCH = 64, 4**7, 1024
+STREAM_BUFFERS = (2048, None)
+"""DataSketches slows, and leaks memory, in proportion to the rows that it holds. So it is matched against a sketch with
+a small buffer, and the default sketch is timed against that same run."""
 
 PENALTIES = np.geomspace(1e4, 1e-2, 30)
 """From strong to weak, the order in which warm starts help most."""
@@ -33,8 +35,8 @@ PENALTIES = np.geomspace(1e4, 1e-2, 30)
 METHOD = """Time ratios are the peer's time over halver's, and error ratios the peer's MMD over halver's: medians over
 {seeds} seeds, then geometric means over the real tables, which are standardised and use the median bandwidth.
 goodpoints gets n = a power of 4 and size = sqrt(n). goodpoints and DataSketches use one thread, so each is timed once
-for both columns. DataSketches, which takes no seed, runs once with room for the most rows that halver held between its
-large batches. Both are scored on all that they hold at the end; where halver held more, no error ratio is given.
+for both columns. DataSketches, which takes no seed, runs once with room for the most rows that halver held with its
+small buffer. Both are scored on all that they hold at the end; where halver held more, no error ratio is given.
 scikit-learn has its default solver and tolerance. Excess loss is that of scikit-learn's fit to the coreset, relative to
 the exact optimum on all rows; for the search, the worst at its first, middle and last penalties."""
 
@@ -111,28 +113,31 @@ def _thinning(seeds: range, quick: bool) -> Iterator[Row]:
             yield _row(work, f"goodpoints g={g}", target, data, seconds, times, error=ours, error_ratio=error / ours)
 
 
-def _sketched(X: np.ndarray, loss: GaussianKernel, batch: int, seed: int) -> tuple[Sketch, int]:
+def _sketched(X: np.ndarray, loss: GaussianKernel, buffer: int | None, seed: int) -> tuple[Sketch, int]:
     """The sketch of a stream, and the most rows that it held between batches."""
-    sketch, most = Sketch(size=STREAM_SIZE, loss=loss, seed=seed), 0
-    for start in range(0, len(X), batch):
-        sketch.update(X[start : start + batch])
+    sketch, most = Sketch(size=STREAM_SIZE, loss=loss, buffer=buffer, seed=seed), 0
+    for start in range(0, len(X), STREAM_BATCH):
+        sketch.update(X[start : start + STREAM_BATCH])
         most = max(most, sketch.rows_held)
     return sketch, most
 
 
 def _stream(seeds: range, quick: bool) -> Iterator[Row]:
     name = "shuttle" if quick else "flights"
-    X, loss, mmd = _kernel_problem(name, 4**6 if quick else 4**8)
-    room = _sketched(X, loss, STREAM_BATCHES[0], 0)[1]
+    X, loss, mmd = _kernel_problem(name, 4**6 if quick else STREAM_ROWS)
+    room = _sketched(X, loss, STREAM_BUFFERS[0], 0)[1]
     seconds, error, kept = _peer(DensitySketch(), [Task(X, None, loss, None, room, 0)], mmd)
-    for batch in STREAM_BATCHES:
-        sketches, most = zip(*(_sketched(X, loss, batch, seed) for seed in seeds), strict=True)
+    for buffer in STREAM_BUFFERS:
+        sketches, most = zip(*(_sketched(X, loss, buffer, seed) for seed in seeds), strict=True)
         ours = median(mmd(sketch.held()) for sketch in sketches)
         errors = {"error": ours} | ({"error_ratio": error / ours} if ours and max(most) <= room else {})
-        work, target = f"Kernel sketch of a stream, batches of {batch:,}", "100x the rows a second, 2x lower error"
+        work, target = (
+            f"Kernel sketch of a stream, buffer {buffer or 'by default'}",
+            "100x the rows a second, 2x lower error",
+        )
         data = f"{name}, {len(X):,} rows; at most {max(most):,} held, against {kept:,} in room for {room:,}"
         yield _row(
-            work, "DataSketches", target, data, seconds, _on_each(partial(_sketched, X, loss, batch, 0)), **errors
+            work, "DataSketches", target, data, seconds, _on_each(partial(_sketched, X, loss, buffer, 0)), **errors
         )
 
 

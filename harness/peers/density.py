@@ -7,7 +7,9 @@ import numpy as np
 from numba import njit
 
 from halver.harness.peers.base import gaussian_bandwidth, require
-from halver.harness.protocols import Summary, Task
+from halver.harness.protocols import Skip, Summary, Task
+
+MOST_PAIRS = 12_000_000  # Of n x k. Version 5.2 leaks about 250 bytes at each of its 2 n k or so kernel calls.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +29,10 @@ class DensitySketch:
                 return _gaussian(a, b, rate)
 
         n, d = task.X.shape
-        sketch = library.density_sketch(self.k or level_size(n, task.size), d, Kernel())
+        k = self.k or level_size(n, task.size)
+        if n * k > MOST_PAIRS:
+            raise Skip(f"DataSketches would leak several GB for {n:,} rows in levels of {k:,}")
+        sketch = library.density_sketch(k, d, Kernel())
         for row in task.X.tolist():
             sketch.update(row)
         points, weights = (np.array(values, float) for values in zip(*sketch, strict=True))

@@ -9,7 +9,7 @@ from ..signs.greedy import Greedy
 KEPT = 4  # A compaction keeps this many times the size: its error is then small beside the last cut's.
 LEAST_KEPT = 256  # Smaller compactions would spend their time on overhead.
 FAN_IN = 4  # The chain form compacts a buffer that holds this many compactions' output.
-INTAKE = 2**15  # Its first buffer holds up to four times as many, within this: fixed costs set the rate there.
+INTAKE = (2**13, 2**15)  # Its first buffer is four times as large, within these bounds, to spread fixed costs.
 SHRINK = 2 / 3  # In the randomised form, a buffer's size against the one above it.
 DETERMINISTIC_LEVELS = 2  # Top levels of the randomised form that keep full buffers and flip no coin.
 
@@ -25,11 +25,16 @@ class Rule:
     chain: Chain
 
 
-def rule(form: str, chain: Chain, size: int, height: int, levels: int) -> Rule:
-    """The rule of the buffer at `height`, among so many levels."""
-    kept = max(KEPT * size, LEAST_KEPT)
+def rule(form: str, chain: Chain, size: int, buffer: int | None, height: int, levels: int) -> Rule:
+    """The rule of the buffer at `height`, among so many levels. `buffer` overrides the usual capacity."""
+    kept = kept_rows(size)
     if form == "chain":
-        return Rule(max(FAN_IN * kept, 0 if height else min(FAN_IN**2 * kept, INTAKE)), kept, chain)
+        intake = buffer or max(FAN_IN * kept, sorted((FAN_IN**2 * kept, *INTAKE))[1])
+        return Rule(min(FAN_IN * kept, intake) if height else intake, kept, chain)
     below = max(levels - height - DETERMINISTIC_LEVELS, 0) if form == "randomised" else 0
     halving = Chain(schedule=(Discrepancy(Greedy(), coin=below > 0),))
-    return Rule(max(2 * int(kept * SHRINK**below), 2), None, halving)
+    return Rule(max(2 * int((buffer // 2 if buffer else kept) * SHRINK**below), 2), None, halving)
+
+
+def kept_rows(size: int) -> int:
+    return max(KEPT * size, LEAST_KEPT)

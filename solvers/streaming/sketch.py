@@ -15,7 +15,7 @@ from ..parallel import serial_blas
 from ..rows import Coreset, Rows
 from . import storage
 from .buffer import Batch, Buffer, joined
-from .forms import FORMS, rule
+from .forms import FORMS, Rule, kept_rows, rule
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,11 @@ class Layout:
 class Sketch:
     """A chain of buffers. A full one is compacted, and the rows kept go to the next.
 
-    With form="chain", `method` compacts 16 to 64 times the size down to 4 times, for queries that follow all
+    With form="chain", `method` compacts a buffer down to 4 times the size, for queries that follow all
     rows seen so far. The forms "deterministic" and "randomised" are Karnin and Liberty's: their buffers
     are halved by the greedy rule, and `method` makes only the last cut, in `coreset`.
 
+    `buffer` is the most rows that any buffer holds: fewer save memory and cost time.
     `classes` lists the labels in advance. Only multi-class queries that you give yourself need it.
     """
 
@@ -55,11 +56,13 @@ class Sketch:
         queries: Any = None,
         effort: str = "normal",
         form: str = "chain",
+        buffer: int | None = None,
         classes: Any = None,
         seed: int = 0,
     ) -> None:
         checks.one_of("form", form, FORMS)
         self._task, self._form = Task.of(size, loss, method, queries, effort, seed), form
+        self._buffer = None if buffer is None else checks.whole("buffer", buffer, 2 * kept_rows(size))
         self._declared = None if classes is None else checks.classes_of(checks.labels(classes))
         self._classes = self._declared
         self._layout: Layout | None = None
@@ -90,7 +93,7 @@ class Sketch:
         layout = Layout(X.shape[1], kind if y is None or y.ndim == 1 else f"rows of shape {y.shape[1:]}", names)
         batch = Batch(X, y, weights, np.arange(self._seen, self._seen + len(X)))
         # A batch that is compacted at once needs no copy.
-        if len(X) < rule(self._form, self._task.chain, self._task.size, 0, 1).capacity or not weights.all():
+        if len(X) < self._rule(0, 1).capacity or not weights.all():
             batch = batch.take(np.flatnonzero(weights))
         self._absorb([(batch,)], len(X), layout, batch.y, "X")
 
@@ -119,7 +122,7 @@ class Sketch:
             levels[height] = levels[height].plus(*batches)
         height = 0
         while height < len(levels):
-            step = rule(self._form, self._task.chain, self._task.size, height, len(levels))
+            step = self._rule(height, len(levels))
             if levels[height].count >= step.capacity:
                 full = joined(levels[height].batches)
                 levels[height] = Buffer()
@@ -134,6 +137,9 @@ class Sketch:
                 levels[height + 1] = levels[height + 1].plus(kept)
             height += 1
         self._levels, self._layout, self._classes, self._seen = levels, layout, classes, self._seen + count
+
+    def _rule(self, height: int, levels: int) -> Rule:
+        return rule(self._form, self._task.chain, self._task.size, self._buffer, height, levels)
 
     def _classes_with(self, y: Array | None, width: int) -> Array | None:
         known = self._classes
@@ -178,7 +184,13 @@ class Sketch:
     def _options(self) -> dict[str, Any]:
         task = self._task
         options = {"size": task.size, "loss": task.loss, "method": task.chain, "queries": task.queries}
-        options |= {"effort": task.effort, "form": self._form, "classes": self._declared, "seed": task.seed}
+        options |= {
+            "effort": task.effort,
+            "form": self._form,
+            "buffer": self._buffer,
+            "classes": self._declared,
+            "seed": task.seed,
+        }
         return {name: storage.described(value) for name, value in options.items()}
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -37,7 +37,7 @@ def test_one_class_at_a_time_still_trains(rng, excess_loss):
 
 
 def test_an_off_centre_ball_is_served_before_both_labels_are_known(rng):
-    X, y = rng.normal(size=(9000, 2)), np.repeat([1, 0], 4500)
+    X, y = rng.normal(size=(18_000, 2)), np.repeat([1, 0], 9000)
     problem = {"loss": h.Logistic(), "queries": h.Ball(0.5, [3, 0, 1])}
     assert h.max_discrepancy(X, y, fed(X, y, **problem).coreset(), **problem).value < 1e-3
 
@@ -47,25 +47,25 @@ def test_memory_is_logarithmic(form, rng, assert_valid):
     X = rng.normal(size=(40_001, 2))
     sketch = fed(X, batch=333, size=16, method="discrepancy", form=form)
     assert_valid(sketch.coreset(), X, None, 16)
-    assert sketch.rows_held < 1024 * np.log2(len(X) / 512)
+    assert sketch.rows_held < (8192 if form == "chain" else 0) + 512 * np.log2(len(X) / 512)
     assert h.max_discrepancy(X, None, sketch.held(), loss=KERNEL).value < 0.01
 
 
 def test_any_method_takes_single_rows_and_zero_weights(method, rng, assert_valid):
-    X, weights = rng.normal(size=(5400, 2)), rng.integers(5, size=5400).astype(float)
+    X, weights = rng.normal(size=(10_800, 2)), rng.integers(5, size=10_800).astype(float)
     sketch, row = h.Sketch(size=20, loss=KERNEL, method=method), np.empty((1, 2))
-    for i in range(5400):
+    for i in range(10_800):
         row[:] = X[i]  # A reader may reuse its buffer.
         sketch.update(row, sample_weight=weights[i : i + 1])
     assert_valid(sketch.coreset(), X, None, 20, weights)
 
 
 def test_asking_for_a_coreset_changes_nothing(rng):
-    X = rng.normal(size=(6000, 2))
+    X = rng.normal(size=(9000, 2))
     asked = fed(X[:1500])
     asked.coreset().X[:] = 0
     asked.held().weights[:] = 0
-    for start in range(1500, 6000, 500):
+    for start in range(1500, 9000, 500):
         asked.update(X[start : start + 500])
     assert np.array_equal(asked.coreset().weights, fed(X).coreset().weights)
 
@@ -95,7 +95,7 @@ def test_a_failure_while_compacting_leaves_no_trace(rng):
 
     sketch = fed(rng.random((100, 2)), loss=Logarithm())
     with pytest.raises(ValueError, match="not finite"):
-        sketch.update(-rng.random((5000, 2)))
+        sketch.update(-rng.random((9000, 2)))
     assert sketch.rows_seen == sketch.rows_held == 100
 
 
@@ -109,7 +109,7 @@ def test_unlike_sketches_do_not_merge(options, d, message):
 
 
 def test_declared_classes_allow_multiclass_queries_on_a_sorted_stream(rng):
-    X, y = rng.normal(size=(15_000, 2)), np.repeat([0, 1, 2], 5000)
+    X, y = rng.normal(size=(25_500, 2)), np.repeat([0, 1, 2], 8500)
     problem = {"loss": h.Logistic(), "queries": rng.normal(size=(5, 9))}
     assert h.max_discrepancy(X, y, fed(X, y, classes=[0, 1, 2], **problem).coreset(), **problem).value < 1e-4
 
@@ -117,3 +117,12 @@ def test_declared_classes_allow_multiclass_queries_on_a_sorted_stream(rng):
 def test_an_empty_sketch_says_so():
     with pytest.raises(ValueError, match="no rows"):
         h.Sketch(size=3, loss=KERNEL).coreset()
+
+
+def test_a_smaller_buffer_holds_fewer_rows(rng, assert_valid):
+    X = rng.normal(size=(6000, 2))
+    sketch = fed(X, buffer=512)
+    assert sketch.rows_held <= 1024
+    assert_valid(sketch.coreset(), X, None, 64)
+    with pytest.raises(ValueError, match="buffer"):
+        h.Sketch(size=64, loss=KERNEL, buffer=100)

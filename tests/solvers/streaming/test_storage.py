@@ -25,14 +25,14 @@ def rewrite(path, change, **arrays):
 
 
 def test_resuming_changes_nothing(case, tmp_path):
-    X, y = case.data(8600)
+    X, y = case.data(16_800)
     unbroken = h.Sketch(size=16, loss=case.loss, seed=3)
-    for part in (slice(4200), slice(4200, 4300)):
+    for part in (slice(8200), slice(8200, 8300)):
         unbroken.update(X[part], None if y is None else y[part])
     unbroken.save(tmp_path / "half")
     resumed = h.Sketch.load(tmp_path / "half", loss=case.loss if case.name.startswith("own") else None)
     for sketch in (unbroken, resumed):
-        sketch.update(X[4300:], None if y is None else y[4300:])
+        sketch.update(X[8300:], None if y is None else y[8300:])
     first, second = unbroken.coreset(), resumed.coreset()
     assert np.array_equal(first.indices, second.indices) and np.array_equal(first.weights, second.weights)
 
