@@ -56,7 +56,7 @@ def each(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[
         return map(function, items)
     # Each finished task wakes the caller, which takes the GIL from the workers, so long lists go in runs.
     runs = blocks(len(items), min(len(items) // (8 * count), LONGEST_RUN))
-    return chain.from_iterable(_executor(count).map(lambda run: list(map(function, items[run])), runs))
+    return chain.from_iterable(_executor(count).map(lambda run: [function(item) for item in items[run]], runs))
 
 
 def blocks(length: int, most: int) -> list[slice]:
