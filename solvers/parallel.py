@@ -54,9 +54,13 @@ def each(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[
     count = _count.get()
     if count == 1 or len(items) < 2:
         return map(function, items)
+
+    def work(run: slice) -> list[Result]:
+        return [function(item) for item in items[run]]
+
     # Each finished task wakes the caller, which takes the GIL from the workers, so long lists go in runs.
     runs = blocks(len(items), min(len(items) // (8 * count), LONGEST_RUN))
-    return chain.from_iterable(_executor(count).map(lambda run: [function(item) for item in items[run]], runs))
+    return chain.from_iterable(_executor(count).map(work, runs))
 
 
 def blocks(length: int, most: int) -> list[slice]:
