@@ -16,8 +16,8 @@ from .queries import Region, as_queries, unit
 from .rows import Rows
 
 STARTS = 1024  # Queries tried before climbing, shared among the regions.
-HEATS = ((24, 5), (8, 8), (3, 24))  # (climbers, steps): many set out, and the most promising go on.
-FIRST_STEP = 0.4  # In units of the region's radius.
+HEATS = ((96, 4), (24, 5), (6, 20))  # (climbers, steps): many set out, and the most promising go on.
+FIRST_STEP = 0.6  # In units of the region's radius.
 LAST_STEP = 2e-3
 STREAM = 0xAD  # The search's random numbers are apart from those of any seed that builds a coreset.
 

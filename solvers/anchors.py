@@ -18,6 +18,7 @@ PATH_STEPS = 12  # Most penalties fitted along the path; they are at least a fac
 LARGE_MODEL = 500  # With more parameters, no coreset can match many anchors, so the path has a third of the steps.
 DISTINCT = 0.1  # Anchors closer than this, as the root of their relative divergence, count as one.
 LEAST_PENALTY = 1e-10  # On standardised columns. It keeps the optimum of separable data finite.
+UNSCALED = 10  # Columns count as unscaled if a variance is further from 1 than this factor.
 FEW_MODELS = 40  # Scores of fewer are stored column by column, so that NumPy's inner loops stay long.
 REACH = 0.5  # The length of a typical step away from an anchor, in the metric of Hessian over loss.
 
@@ -71,7 +72,7 @@ class Anchors:
         variance = shares @ (Z[:, :-1] - self.mean) ** 2
         self.variance = np.where(variance > 1e-100, variance, 1.0)
 
-    def _penalty(self, strength: float) -> Array:
+    def _penalty(self, strength: float | Array) -> Array:
         return np.append(strength + LEAST_PENALTY * self.variance, LEAST_PENALTY)
 
     def _inspect(self, rows: Rows, fit: Fit, importance: Array) -> float:
@@ -115,7 +116,10 @@ class Anchors:
             if gaps.max() < DISTINCT:
                 break
             chosen.append(int(gaps.argmax()))
-        return [path[i] for i in chosen]
+        fits = [path[i] for i in chosen]
+        if np.abs(np.log(self.variance)).max() > np.log(UNSCALED):  # The user may well standardise before fitting.
+            fits.insert(1, self.objective.minimum(own.model, self._penalty(self.strength * self.variance)))
+        return fits
 
     def _distance(self, a: Fit, b: Fit) -> float:
         divergence = self.objective.shares @ np.abs(((a.slopes - b.slopes) * (a.scores - b.scores)).sum(1))

@@ -51,3 +51,10 @@ def test_wide_data_beats_sampling(d, size, gain, excess_loss):
     X, y = table(4000, d, sharpness=2 / d**0.5)
     ours, sampled = (h.compress(X, y, size=size, loss=h.Logistic(), method=m) for m in ("hybrid", "uniform"))
     assert excess_loss(X, y, ours) < excess_loss(X, y, sampled) / gain
+
+
+def test_unscaled_columns_may_be_standardised_afterwards(excess_loss):
+    X, y = table(sharpness=30)
+    scales = np.array([1e-3, 1e-2, 1, 1e4])
+    core = h.compress(X * scales, y, size=256, loss=h.Logistic())
+    assert excess_loss(X, y, replace(core, X=core.X / scales)) < 1e-5
