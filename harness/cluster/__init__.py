@@ -1,0 +1,1 @@
+"""What the commands and `scaleout` share of Dask."""
