@@ -7,8 +7,8 @@ import numpy as np
 
 from halver.harness.protocols import Summary, Task
 from halver.solvers import PRESETS, Chain, Sketch, compress
-from halver.solvers.checks import one_of, whole
-from halver.solvers.effort import EFFORTS
+from halver.solvers.compactors.effort import EFFORTS
+from halver.solvers.data.checks import one_of, whole
 from halver.solvers.streaming.forms import FORMS
 
 ORDERS = ("shuffled", "sorted")

@@ -14,7 +14,8 @@ import numpy as np
 
 from halver.harness.files.allocator import reusing_memory
 from halver.harness.files.pilot import Pilot, lacks_bandwidth, part_seed, with_bandwidth
-from halver.solvers import Coreset, Loss, Sketch, checks
+from halver.solvers import Coreset, Loss, Sketch
+from halver.solvers.data import checks
 
 try:
     import dask

@@ -5,33 +5,41 @@ if __name__ != "halver.solvers":
     raise ImportError("import this package as halver.solvers")
 
 from .adversary import Adversary, Worst, max_discrepancy
-from .chain import PRESETS, Chain
+from .atomic import atomic_write
+from .chain.method import PRESETS, Chain
 from .compactors.base import Compactor
 from .compactors.discrepancy import Discrepancy
+from .compactors.effort import EFFORTS
 from .compactors.sensitivity import Sensitivity, Uniform
+from .data.checks import MAX_VALUE, as_numbers
+from .data.rows import Coreset
 from .losses.base import Loss
-from .losses.classifier import LinearClassifier
 from .losses.covariance import Covariance
-from .losses.gaussian import GaussianKernel
-from .losses.hinge import Hinge
-from .losses.kernel import Kernel, median_bandwidth
+from .losses.kernels.base import Kernel, median_bandwidth
+from .losses.kernels.gaussian import GaussianKernel
+from .losses.kernels.laplace import LaplaceKernel
 from .losses.kmeans import KMeans
-from .losses.laplace import LaplaceKernel
-from .losses.least_squares import LeastSquares
-from .losses.logistic import Logistic
-from .losses.sigmoid import Sigmoid
+from .losses.linear.classifier import LinearClassifier
+from .losses.linear.hinge import Hinge
+from .losses.linear.least_squares import LeastSquares
+from .losses.linear.logistic import Logistic
+from .losses.linear.sigmoid import Sigmoid
+from .numerics.parallel import threads
 from .offline import Step, compress, halvings
-from .parallel import threads
 from .queries import Ball, PilotBall
-from .rows import Coreset
 from .signs.base import RandomSigns, SignSolver
 from .signs.exhaustive import Exhaustive
 from .signs.gram_schmidt import GramSchmidtWalk
 from .signs.greedy import Greedy, PairedFlips, SelfBalancingWalk
 from .signs.scalar import split_evenly
+from .streaming.forms import FORMS
 from .streaming.sketch import Sketch
+from .training import fit, settled
 
 __all__ = [
+    "EFFORTS",
+    "FORMS",
+    "MAX_VALUE",
     "PRESETS",
     "Adversary",
     "Ball",
@@ -63,10 +71,14 @@ __all__ = [
     "Step",
     "Uniform",
     "Worst",
+    "as_numbers",
+    "atomic_write",
     "compress",
+    "fit",
     "halvings",
     "max_discrepancy",
     "median_bandwidth",
+    "settled",
     "split_evenly",
     "threads",
 ]

@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from . import checks
-from .arrays import Array
-from .losses.base import Loss
-from .offline import as_loss
-from .parallel import serial_blas
+from .data import checks
+from .data.rows import Rows
+from .losses.base import Loss, as_loss
+from .numerics.arrays import Array
+from .numerics.parallel import serial_blas
 from .queries import Region, as_queries, unit
-from .rows import Rows
 
 STARTS = 1024  # Queries tried before climbing, shared among the regions.
-HEATS = ((96, 4), (24, 5), (6, 20))  # (climbers, steps): many set out, and the most promising go on.
+ROUNDS = ((96, 4), (24, 5), (6, 20))  # (climbers, steps): many set out, and the most promising go on.
 FIRST_STEP = 0.6  # In units of the region's radius.
 LAST_STEP = 2e-3
 STREAM = 0xAD  # The search's random numbers are apart from those of any seed that builds a coreset.
@@ -55,6 +54,7 @@ class Adversary:
         self._classes = checks.classes_of(y[weights > 0]) if y is not None and target == "class" else None
         self._rows = checks.as_rows(X, y, weights, target, self._classes)
         self._loss = loss.settled(self._rows)
+        self._loss.check(self._rows, queries)
         rng = np.random.default_rng([checks.whole("seed", seed, 0), STREAM])
         with serial_blas():
             regions = self._loss.regions(self._rows, queries, rng)
@@ -121,7 +121,7 @@ class _Search:
             centers, offsets = np.concatenate([centers, extra]), np.concatenate([offsets, np.zeros_like(extra)])
             gaps = np.concatenate([gaps, self.gaps(core, extra)])
         steps = np.full(len(gaps), FIRST_STEP)
-        for climbers, count in () if region.finite else HEATS:
+        for climbers, count in () if region.finite else ROUNDS:
             best = np.argsort(-np.abs(gaps), kind="stable")[: -(-climbers // self.regions)]
             centers, offsets, gaps, steps = centers[best], offsets[best], gaps[best], steps[best]
             for _ in range(count):

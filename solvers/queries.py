@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import checks
-from .arrays import TINY, Array
+from .data import checks
+from .numerics.arrays import TINY, Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class Ball:
     def __post_init__(self) -> None:
         checks.positive("radius", self.radius)
         if self.center is not None:
-            object.__setattr__(self, "center", checks.numbers("center", np.ravel(self.center), 1).astype(float))
+            object.__setattr__(self, "center", checks.as_numbers("center", np.ravel(self.center), 1).astype(float))
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def as_queries(queries: Any) -> Queries:
         return queries
     if np.ndim(queries) < 2 or not np.size(queries):
         raise ValueError(f"queries must be a Ball, a PilotBall or an array with one query a row, got {queries!r}")
-    return checks.numbers("queries", np.reshape(queries, (len(queries), -1)), 2).astype(float)
+    return checks.as_numbers("queries", np.reshape(queries, (len(queries), -1)), 2).astype(float)
 
 
 @dataclass(frozen=True, eq=False)

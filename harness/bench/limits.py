@@ -9,8 +9,8 @@ from halver.harness.bench.report import Report
 from halver.harness.bench.timing import on_threads, timed
 from halver.harness.bench.workloads import draw
 from halver.solvers import Covariance, GaussianKernel, Logistic, compress
-from halver.solvers.elementary import decayed_sums, softplus
-from halver.solvers.linalg import second_moment
+from halver.solvers.numerics.elementary import decayed_sums, softplus
+from halver.solvers.numerics.linalg import second_moment
 
 METHOD = """One thread. The limits are measured here: a large square matrix product in BLAS, and a dot product over an
 array far larger than the caches. A loop is charged only for the arithmetic that its formula needs, counting a multiply

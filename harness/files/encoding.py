@@ -10,7 +10,7 @@ from halver.harness.files import cells
 from halver.harness.files.arrays import keep_rows
 from halver.harness.files.layout import Layout, Part, missing_levels
 from halver.harness.files.sources import BLOCK_CELLS, naming
-from halver.solvers.checks import MAX_VALUE
+from halver.solvers.data.checks import MAX_VALUE
 
 BATCH_CELLS = 1 << 23
 """Numbers handed to the solver at once: 64 MB. It is faster per row on large batches, and best with all the rows."""

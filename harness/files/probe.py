@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from halver.harness.files.encoding import Arrays
-from halver.solvers import Coreset, LinearClassifier, Loss, checks
-from halver.solvers.anchors import LEAST_PENALTY
-from halver.solvers.fitting import Objective
-from halver.solvers.linalg import with_intercept
-from halver.solvers.parallel import serial_blas
-from halver.solvers.rows import Rows
+from halver.solvers import Coreset, LinearClassifier, Loss
+from halver.solvers.data import checks
+from halver.solvers.data.rows import Rows
+from halver.solvers.embeddings.anchors import LEAST_PENALTY
+from halver.solvers.embeddings.fitting import Objective
+from halver.solvers.numerics.linalg import with_intercept
+from halver.solvers.numerics.parallel import serial_blas
 
 QUERIES = 32
 """Enough for the largest error to be steady, and few enough to cost less than choosing the rows."""

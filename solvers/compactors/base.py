@@ -4,8 +4,8 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from ..arrays import Array
-from ..problem import Pool, Problem
+from ..numerics.arrays import Array
+from .pool import Instance, Pool
 
 
 @runtime_checkable
@@ -15,10 +15,10 @@ class Compactor(Protocol):
         """Whether it works on phi, and so wants a lifted pool."""
         ...
 
-    def importance(self, problem: Problem) -> Array | None:
-        """The score that it gives each of the problem's rows, if it tells them apart."""
+    def importance(self, instance: Instance) -> Array | None:
+        """The score that it gives each of the instance's rows, if it tells them apart."""
         ...
 
-    def compact(self, pool: Pool, size: int, problem: Problem, rng: np.random.Generator) -> Pool:
+    def compact(self, pool: Pool, size: int, instance: Instance, rng: np.random.Generator) -> Pool:
         """Exactly `size` of the pool's rows, in the pool's order, with the same total weight."""
         ...

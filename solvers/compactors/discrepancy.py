@@ -5,13 +5,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, jit
+from ..data.sampling import restored, systematic
 from ..embeddings.base import Embedding
-from ..parallel import blocks, each
-from ..problem import Pool, Problem
-from ..sampling import restored, systematic
+from ..numerics.arrays import Array, jit
+from ..numerics.parallel import blocks, each
 from ..signs.base import SignSolver
 from ..signs.greedy import PairedFlips
+from .pool import Instance, Pool
 
 SEGMENT = 8192  # A pool that is too large to lift is halved in segments of this many rows, in linear time.
 BLOCK = 256  # Pairs that a solver signs at once, unless it says otherwise.
@@ -36,12 +36,12 @@ class Discrepancy:
         if not isinstance(self.solver, SignSolver) or isinstance(self.solver, type):
             raise ValueError(f"solver must be a sign solver such as Greedy(), got {self.solver!r}")
 
-    def importance(self, problem: Problem) -> Array | None:
+    def importance(self, instance: Instance) -> Array | None:
         return None
 
-    def compact(self, pool: Pool, size: int, problem: Problem, rng: np.random.Generator) -> Pool:
+    def compact(self, pool: Pool, size: int, instance: Instance, rng: np.random.Generator) -> Pool:
         chances = pool.chances(size)
-        phi, weights = problem.embedding, pool.weights / chances
+        phi, weights = instance.embedding, pool.weights / chances
         if pool.points is not None:
             kept = self._halve(phi, pool, chances, rng)
         else:
@@ -56,7 +56,7 @@ class Discrepancy:
                 segment = pool.take(part)
                 if not 0 < quota < len(segment):
                     return np.full(len(segment), quota > 0)
-                lifted = segment.lifted(problem, own)
+                lifted = segment.lifted(instance, own)
                 return np.isin(segment.index, lifted.index[self._halve(phi, lifted, lifted.chances(quota), own)])
 
             kept = np.concatenate(list(each(halve, range(len(segments)))))
@@ -77,11 +77,11 @@ class Discrepancy:
             return kept
 
         # The residual if each row of a pair stayed at half its weight; the signs then move it by +-v.
-        owed = (pool.weights if pool.pull is None else 0) - weights * halves / 2
-        counted = np.abs(owed) > 1e-12 * pool.weights
-        residual = np.zeros(len(pairs)) if pool.pull is None else pool.pull[pairs]
+        unmatched = (pool.weights if pool.total_dots is None else 0) - weights * halves / 2
+        counted = np.abs(unmatched) > 1e-12 * pool.weights
+        residual = np.zeros(len(pairs)) if pool.total_dots is None else pool.total_dots[pairs]
         if counted.any():
-            residual = residual + phi.project(phi.total(points[counted], owed[counted]), points[pairs])
+            residual = residual + phi.project(phi.total(points[counted], unmatched[counted]), points[pairs])
         side = rng.choice([-1, 1]) if self.coin else 1
         running = None
         for part in blocks(len(pairs) // 2, getattr(self.solver, "block", BLOCK)):

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from .. import checks
-from ..arrays import Array
-from ..problem import Pool, Problem
-from ..sampling import sample
+from ..data import checks
+from ..data.sampling import sample
+from ..numerics.arrays import Array
+from .pool import Instance, Pool
 from .scores import SCORES
 
 
@@ -18,10 +18,10 @@ class Uniform:
 
     balances: ClassVar[bool] = False
 
-    def importance(self, problem: Problem) -> Array | None:
+    def importance(self, instance: Instance) -> Array | None:
         return None
 
-    def compact(self, pool: Pool, size: int, problem: Problem, rng: np.random.Generator) -> Pool:
+    def compact(self, pool: Pool, size: int, instance: Instance, rng: np.random.Generator) -> Pool:
         return pool.take(*sample(pool.weights, pool.importance, size, rng))
 
 
@@ -40,17 +40,17 @@ class Sensitivity:
         if self.score is not None:
             checks.one_of("score", self.score, SCORES)
 
-    def importance(self, problem: Problem) -> Array:
-        name = self.score or problem.loss.score
-        if name not in problem.scores:
-            scores = SCORES[name](problem)
-            mean = problem.rows.mean(scores)
+    def importance(self, instance: Instance) -> Array:
+        name = self.score or instance.loss.score
+        if name not in instance.scores:
+            scores = SCORES[name](instance)
+            mean = instance.rows.mean(scores)
             scores /= mean or 1.0
             # Every row keeps some chance, or an exact size could be out of reach.
-            problem.scores[name] = np.maximum(scores, 1e-6, out=scores)
-        return problem.scores[name]
+            instance.scores[name] = np.maximum(scores, 1e-6, out=scores)
+        return instance.scores[name]
 
-    def compact(self, pool: Pool, size: int, problem: Problem, rng: np.random.Generator) -> Pool:
-        scores = self.importance(problem)
+    def compact(self, pool: Pool, size: int, instance: Instance, rng: np.random.Generator) -> Pool:
+        scores = self.importance(instance)
         whole = len(pool) == len(scores) and pool.points is None  # Then it is in the rows' own order.
-        return Uniform().compact(replace(pool, importance=scores if whole else scores[pool.index]), size, problem, rng)
+        return Uniform().compact(replace(pool, importance=scores if whole else scores[pool.index]), size, instance, rng)

@@ -9,15 +9,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..anchors import REACH, Anchors, scores_of
-from ..arrays import Array
-from ..fitting import Objective
-from ..linalg import squared_norms, with_intercept
-from ..parallel import each
+from ..data.rows import Rows
+from ..data.sampling import subsample
+from ..numerics.arrays import Array
+from ..numerics.linalg import squared_norms, with_intercept
+from ..numerics.parallel import each
 from ..queries import unit
-from ..rows import Rows
-from ..sampling import pilot
-from .base import STARVED, easiest, surveyed
+from .anchors import REACH, Anchors, scores_of
+from .base import ROWS_PER_PARAMETER, easiest, surveyed
+from .fitting import Objective
 from .moments import Moments, Term
 
 PRIMARY = 2.0  # The weight of the anchor at the user's own penalty, against 1 for the others.
@@ -130,14 +130,14 @@ class Anchored(Moments):
             return norms, (slopes * block.weights) @ Z
 
         importance, gradients = surveyed(rows, measure, self.width)
-        total = self.total_of(pilot(rows, most // 2, rng, importance))
+        total = self.total_of(subsample(rows, most // 2, rng, importance))
         for moments, heads, whiten in zip(self._split(total), self._groups, self._whiteners, strict=True):
             moments[: heads.stop - heads.start] = gradients[heads] @ whiten
         return importance, total
 
     def shortlists(self, rows: Rows, size: int) -> list[Array]:
         """Too few rows are separable, and hard ones among them tilt and sharpen the model. Easy ones do not."""
-        if size >= STARVED * self._models.shape[1] or self._anchors.classes == 1:
+        if size >= ROWS_PER_PARAMETER * self._models.shape[1] or self._anchors.classes == 1:
             return []
         losses = rows.per_row(lambda block: self._heads(block)[1][:, 0], self.width)
         return easiest(losses, rows.y, EASY_SHARES, size)

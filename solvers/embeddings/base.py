@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..rows import Rows
+from ..data.rows import Rows
+from ..numerics.arrays import Array
 
 MASS = 0.3  # A constant coordinate, against a typical norm of 1. It makes a solver keep the total weight.
-STARVED = 1.5  # With fewer rows than this for each parameter, the gradient may be out of reach.
+ROWS_PER_PARAMETER = 1.5  # With fewer rows than this for each parameter, the gradient may be out of reach.
 IMPORTANCE_FLOOR = 0.3  # Of the mean norm, added to every row's: it bounds the weights, and guards what phi misses.
 
 

@@ -4,14 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import TINY, Array, jit
-from ..linalg import second_moment, squared_norms, whitener
-from ..rows import Rows
-from ..sampling import pilot
+from ..data.rows import Rows
+from ..data.sampling import subsample
+from ..numerics.arrays import TINY, Array, jit
+from ..numerics.linalg import second_moment, squared_norms, whitener
 from .base import MASS, Embedding, surveyed
 
-EXPLICIT_SLACK = 1e-9  # Listed queries leave nothing unseen but float32 rounding.
-CONTROLS = 96  # Queries that are totalled over all rows, however many there are.
 CALIBRATION_RIDGE = 1e-9  # Keeps calibration from chasing float32 rounding.
 LARGEST = 1e12  # Coordinates are clipped here, so that weighted inner products fit in float32.
 
@@ -22,10 +20,8 @@ class Features(Embedding):
     The total weight is restored at the end, so the part of the loss that all rows share is free.
     """
 
-    def __init__(
-        self, values: Callable[[Rows, slice], Array], sample: Rows, *, slack: float, controls: int = CONTROLS
-    ) -> None:
-        """`values` gives the rows' losses at a slice of the queries."""
+    def __init__(self, values: Callable[[Rows, slice], Array], sample: Rows, *, slack: float, controls: int) -> None:
+        """`values` gives the rows' losses at a slice of the queries. At least `controls` are totalled exactly."""
         losses = values(sample, slice(None))
         self._values, self._controls = values, controls
         self._mean = np.average(losses, axis=0, weights=sample.weights).astype(float)
@@ -43,9 +39,8 @@ class Features(Embedding):
         """For many rows, total a few queries exactly, and all of them on a sample that is calibrated to those few.
 
         Losses at different queries are strongly correlated, so this removes nearly all of the sample's error.
-        Listed queries, which have no slack, are always totalled exactly.
         """
-        if len(rows) < 2 * most or self.slack <= EXPLICIT_SLACK:
+        if len(rows) < 2 * most or self._controls >= self.width - 1:
             return super().survey(rows, most, rng)
         few = slice(None, None, -(-self.width // self._controls))
 
@@ -54,8 +49,8 @@ class Features(Embedding):
             return np.sqrt(squared_norms(controls[:, :-1]), dtype=float), self.total(controls, block.weights)
 
         importance, exact = surveyed(rows, measure, self.width // 2)
-        sample = pilot(rows, most, rng, importance + TINY)
-        controls = sample.per_row(lambda block: self.lift(block, few), CONTROLS)
+        sample = subsample(rows, most, rng, importance + TINY)
+        controls = sample.per_row(lambda block: self.lift(block, few), self._controls)
         spread = np.abs(sample.weights) / np.sqrt(squared_norms(controls), dtype=float)
         whiten = whitener(second_moment(controls, spread), CALIBRATION_RIDGE)
         missing = whiten @ (whiten.T @ (exact - self.total(controls, sample.weights)))

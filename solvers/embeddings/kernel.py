@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array
-from ..elementary import decay, decayed_sums
-from ..linalg import squared_norms, typical_row
-from ..parallel import blocks, each
-from ..rows import Rows
+from ..data.rows import Rows
+from ..numerics.arrays import Array
+from ..numerics.elementary import decay, decayed_sums
+from ..numerics.linalg import squared_norms, typical_row
+from ..numerics.parallel import blocks, each
 from .base import Embedding
 
 TASK_VALUES = 2**20  # Kernel values in one thread's task: enough to outweigh handing it over.

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Array, jit
-from ..linalg import squared_norms
-from ..rows import Rows
+from ..data.rows import Rows
+from ..numerics.arrays import Array, jit
+from ..numerics.linalg import squared_norms
 from .base import Embedding
 
 Term = tuple[Array, Array, Array]  # u, s and h.

@@ -2,19 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import Array
+from ..data.rows import Rows
+from ..data.sampling import subsample
 from ..embeddings.base import Embedding
-from ..embeddings.features import EXPLICIT_SLACK, Features
+from ..embeddings.features import Features
+from ..numerics.arrays import Array
 from ..queries import Ball, PilotBall, Queries, Region
-from ..rows import Rows
-from ..sampling import pilot
 
 QUERIES = 768  # Queries that stand in for a region. More than the rows of a usual coreset, so none can overfit them.
 SAMPLED_SLACK = 1e-6
+LISTED_SLACK = 1e-9  # Listed queries leave nothing unseen but float32 rounding.
+CONTROLS = 96  # Of the sampled queries, those that are totalled over all rows, however many there are.
 
 
 class Loss(ABC):
@@ -52,6 +54,22 @@ class Loss(ABC):
         """This loss with any parameter that the data decides filled in."""
         return self
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether no parameter is left for the data to decide."""
+        return True
+
+    def check(self, rows: Rows, queries: Queries) -> None:
+        """Refuse rows that this loss cannot take, and queries of another length, even if no step would read them."""
+        width = self.query_width(rows.width, rows.classes)
+        given = queries.center if isinstance(queries, Ball) else queries
+        if isinstance(given, np.ndarray) and given.shape[-1] != width:
+            classes = f" and {rows.classes} classes" if rows.classes else ""
+            raise ValueError(
+                f"queries must have {width} coordinates for {type(self).__name__} with {rows.width} columns{classes}, "
+                f"got {given.shape[-1]}"
+            )
+
     def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
         """An estimate of the best query."""
         raise ValueError(f"queries=PilotBall needs a loss that can be fitted, which {type(self).__name__} is not")
@@ -63,27 +81,20 @@ class Loss(ABC):
     def regions(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> list[Region]:
         if queries is None:
             return self.default_regions(rows, rng)
-        width = self.query_width(rows.width, rows.classes)
         if isinstance(queries, PilotBall):
-            region = Region(self.optimum(rows, np.random.default_rng(0))[None], queries.radius)
-        elif isinstance(queries, Ball):
-            region = Region(np.zeros((1, width)) if queries.center is None else queries.center[None], queries.radius)
-        else:
-            region = Region(queries)
-        if region.centers.shape[1] != width:
-            classes = f" and {rows.classes} classes" if rows.classes else ""
-            raise ValueError(
-                f"queries must have {width} coordinates for {type(self).__name__} with {rows.width} columns{classes}, "
-                f"got {region.centers.shape[1]}"
-            )
-        return [region]
+            return [Region(self.optimum(rows, np.random.default_rng(0))[None], queries.radius)]
+        if isinstance(queries, Ball):
+            origin = np.zeros(self.query_width(rows.width, rows.classes))
+            return [Region((origin if queries.center is None else queries.center)[None], queries.radius)]
+        return [Region(queries)]
 
     def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
         """phi for these queries: by default, the loss at a sample of them."""
         regions = self.regions(rows, queries, rng)
         chosen = np.concatenate([region.sample(QUERIES // len(regions), rng) for region in regions])
-        slack = EXPLICIT_SLACK if isinstance(queries, np.ndarray) else SAMPLED_SLACK
-        return Features(lambda block, part: self.features(block, chosen[part]), pilot(rows, 256, rng), slack=slack)
+        slack, controls = (LISTED_SLACK, len(chosen)) if isinstance(queries, np.ndarray) else (SAMPLED_SLACK, CONTROLS)
+        sample = subsample(rows, 256, rng)
+        return Features(lambda block, part: self.features(block, chosen[part]), sample, slack=slack, controls=controls)
 
     def features(self, rows: Rows, queries: Array) -> Array:
         """`values`, checked."""
@@ -106,3 +117,9 @@ class Loss(ABC):
     def bound(self, rows: Rows) -> Callable[[Rows], float] | None:
         """If there is one, the function from a coreset to a bound on |full sum - coreset sum| for all queries."""
         return None
+
+
+def as_loss(loss: Any) -> Loss:
+    if not isinstance(loss, Loss):
+        raise ValueError(f"loss must be an instance of a Loss, such as Logistic(), got {loss!r}")
+    return loss

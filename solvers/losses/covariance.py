@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array
+from ..data.rows import Rows
+from ..numerics.arrays import Array
 from ..queries import Region
-from ..rows import Rows
 from .quadratic import Quadratic
 
 

@@ -5,15 +5,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from .. import checks
-from ..arrays import TINY, Array, jit
+from ..data import checks
+from ..data.rows import Rows
+from ..data.sampling import subsample
 from ..embeddings.base import Embedding
 from ..embeddings.features import Features
-from ..linalg import distance_factors, squared_distances, squared_norms, typical_row
-from ..parallel import blocks
+from ..numerics.arrays import TINY, Array, jit
+from ..numerics.linalg import distance_factors, squared_distances, squared_norms, typical_row
+from ..numerics.parallel import blocks
 from ..queries import Queries, Region
-from ..rows import Rows
-from ..sampling import pilot
 from .base import Loss
 
 SOLUTIONS = 1024  # k-means++ solutions that stand in for all plausible ones.
@@ -50,7 +50,7 @@ class KMeans(Loss):
 
     def solutions(self, rows: Rows, count: int, rng: np.random.Generator) -> tuple[Array, Array, Rows]:
         """Centres, each solution's choice of k of them, and the sample that they came from."""
-        sample = pilot(rows, max(CANDIDATES, 2 * self.k), rng, lightweight(rows))
+        sample = subsample(rows, max(CANDIDATES, 2 * self.k), rng, lightweight(rows))
         X, weights = sample.X, sample.weights
         choices = _seedings(squared_distances(X, X), weights, rng.random((count, self.k)))
         refined = X[choices[: min(count // 8, REFINED_CENTERS // self.k)]]

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import TINY, Array
+from ..data.rows import Rows
+from ..data.sampling import subsample
 from ..embeddings.base import MASS, Embedding
 from ..embeddings.moments import Moments, Term
-from ..linalg import second_moment, squared_norms
+from ..numerics.arrays import TINY, Array
+from ..numerics.linalg import second_moment, squared_norms
 from ..queries import Queries, Region
-from ..rows import Rows
-from ..sampling import pilot
 from .base import Loss
 
 SLACK = 1e-11  # Moments leave nothing unseen; this only keeps the Gram matrix definite.
@@ -28,7 +28,7 @@ class SecondMoments(Moments):
     slack = SLACK
 
     def __init__(self, frame: Callable[[Rows], Array], rows: Rows, rng: np.random.Generator) -> None:
-        sample = pilot(rows, 256, rng)
+        sample = subsample(rows, 256, rng)
         u = frame(sample)
         super().__init__(u.shape[1], [1], 1)
         self._frame, self._emphasis = frame, GRADIENT * np.sqrt(u.shape[1])

@@ -5,7 +5,7 @@ from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
-from ..arrays import Array
+from ..numerics.arrays import Array
 
 
 @runtime_checkable

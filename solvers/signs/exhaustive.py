@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, jit
+from ..numerics.arrays import Array, jit
 from .base import doubles
 
 MAX_VECTORS = 24  # 2^24 sign patterns take about half a second.

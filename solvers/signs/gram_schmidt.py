@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import TINY, Array, jit
+from ..numerics.arrays import TINY, Array, jit
 
 RIDGE = 1e-4  # Keeps the Gram matrix invertible, even if it was computed in float32.
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from .. import checks
-from ..arrays import Array, jit
+from ..data import checks
+from ..numerics.arrays import Array, jit
 from .base import coin_flips, doubles
 
 MAX_FLIP_PASSES = 20  # Flips nearly always settle within ten passes.

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import checks
-from ..arrays import Array
+from ..data import checks
+from ..numerics.arrays import Array
 
 
 def split_evenly(numbers: Any) -> Array:
@@ -15,7 +15,7 @@ def split_evenly(numbers: Any) -> Array:
     Karmarkar and Karp's differencing: put the two largest on opposite sides and carry on with their
     difference. The gap is never more than the largest number. O(n log n).
     """
-    values = checks.numbers("numbers", numbers, 1).astype(float)
+    values = checks.as_numbers("numbers", numbers, 1).astype(float)
     heap = [(-abs(value), i) for i, value in enumerate(values.tolist())]
     heapq.heapify(heap)
     opposed = []

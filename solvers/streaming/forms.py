@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..chain import Chain
+from ..chain.method import Chain
 from ..compactors.discrepancy import Discrepancy
 from ..signs.greedy import Greedy
 

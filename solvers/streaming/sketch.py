@@ -6,27 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from .. import checks
-from ..arrays import Array
-from ..chain import Chain
+from ..chain.method import Chain
+from ..chain.request import Request
+from ..data import checks
+from ..data.rows import Coreset, Rows
 from ..losses.base import Loss
-from ..offline import Task
-from ..parallel import serial_blas
-from ..rows import Coreset, Rows
+from ..numerics.arrays import Array
+from ..numerics.parallel import serial_blas
 from . import storage
 from .buffer import Batch, Buffer, joined
 from .forms import FORMS, Rule, kept_rows, rule
 
 
 @dataclass(frozen=True)
-class Layout:
+class StreamShape:
     """What every batch of one stream must share."""
 
     width: int
     labels: str
     columns: list[str] | None
 
-    def joined(self, other: "Layout", what: str) -> "Layout":
+    def joined(self, other: "StreamShape", what: str) -> "StreamShape":
         if other.width != self.width:
             raise ValueError(f"{what} has {other.width} columns, but the sketch has {self.width}")
         if other.labels != self.labels:
@@ -61,11 +61,11 @@ class Sketch:
         seed: int = 0,
     ) -> None:
         checks.one_of("form", form, FORMS)
-        self._task, self._form = Task.of(size, loss, method, queries, effort, seed), form
+        self._request, self._form = Request.of(size, loss, method, queries, effort, seed), form
         self._buffer = None if buffer is None else checks.whole("buffer", buffer, 2 * kept_rows(size))
         self._declared = None if classes is None else checks.classes_of(checks.labels(classes))
         self._classes = self._declared
-        self._layout: Layout | None = None
+        self._layout: StreamShape | None = None
         self._levels: list[Buffer] = []
         self._seen = 0
 
@@ -84,13 +84,13 @@ class Sketch:
     def update(self, X: Any, y: Any = None, sample_weight: Any = None) -> None:
         """Add rows. If they are refused, the sketch is as it was."""
         names = [str(name) for name in X.columns] if hasattr(X, "columns") else None
-        X, y, weights = checks.columns_of(X, y, sample_weight, self._task.loss.target)
+        X, y, weights = checks.columns_of(X, y, sample_weight, self._request.loss.target)
         if not len(X):
             return
         if y is not None and y.dtype.kind == "O":
             y = checks.labels(y)
         kind = "nothing" if y is None else "text" if y.dtype.kind in "US" else "numbers"
-        layout = Layout(X.shape[1], kind if y is None or y.ndim == 1 else f"rows of shape {y.shape[1:]}", names)
+        layout = StreamShape(X.shape[1], kind if y is None or y.ndim == 1 else f"rows of shape {y.shape[1:]}", names)
         batch = Batch(X, y, weights, np.arange(self._seen, self._seen + len(X)))
         # A batch that is compacted at once needs no copy.
         if len(X) < self._rule(0, 1).capacity or not weights.all():
@@ -112,7 +112,7 @@ class Sketch:
             self._absorb(arrivals, other._seen, other._layout, other._classes, "the other sketch")
 
     def _absorb(
-        self, arrivals: list[tuple[Batch, ...]], count: int, layout: Layout, y: Array | None, what: str
+        self, arrivals: list[tuple[Batch, ...]], count: int, layout: StreamShape, y: Array | None, what: str
     ) -> None:
         """Add batches to each level and compact the full ones. Nothing changes until all of it has worked."""
         layout = layout if self._layout is None else self._layout.joined(layout, what)
@@ -129,40 +129,40 @@ class Sketch:
                 if step.kept is None and len(full) % 2:  # The odd row out waits for the next halving.
                     levels[height] = Buffer().plus(full.take(np.arange(len(full) - 1, len(full))))
                     full = full.take(np.arange(len(full) - 1))
-                task = replace(
-                    self._task, size=step.kept or len(full) // 2, chain=step.chain, effort="low", final=False
+                request = replace(
+                    self._request, size=step.kept or len(full) // 2, chain=step.chain, effort="low", final=False
                 )
-                kept = self._compacted(task, full, levels, classes, [self._seen + count, height])
+                kept = self._compacted(request, full, levels, classes, [self._seen + count, height])
                 levels += [Buffer()] * (height + 2 - len(levels))
                 levels[height + 1] = levels[height + 1].plus(kept)
             height += 1
         self._levels, self._layout, self._classes, self._seen = levels, layout, classes, self._seen + count
 
     def _rule(self, height: int, levels: int) -> Rule:
-        return rule(self._form, self._task.chain, self._task.size, self._buffer, height, levels)
+        return rule(self._form, self._request.chain, self._request.size, self._buffer, height, levels)
 
     def _classes_with(self, y: Array | None, width: int) -> Array | None:
         known = self._classes
-        if y is None or self._task.loss.target != "class" or not len(y):
+        if y is None or self._request.loss.target != "class" or not len(y):
             return known
         new = set(checks.classes_of(y).tolist()) - set(() if known is None else known.tolist())
         if new and self._declared is not None:
             raise ValueError(f"y has the label {min(new)!r}, which is not among classes={self._declared.tolist()}")
         if new:
             known = checks.classes_of(y if known is None else np.concatenate([known, np.unique(y)]))
-            self._task.loss.query_width(width, len(known))  # Refuses more classes than the loss takes.
+            self._request.loss.query_width(width, len(known))  # Refuses more classes than the loss takes.
         return known
 
     def _compacted(
-        self, task: Task, batch: Batch, others: list[Buffer], classes: Array | None, key: list[int]
+        self, request: Request, batch: Batch, others: list[Buffer], classes: Array | None, key: list[int]
     ) -> Batch:
         def rows_of(some: Batch) -> Rows:
-            return checks.as_rows(some.X, some.y, some.weights, task.loss.target, classes)
+            return checks.as_rows(some.X, some.y, some.weights, request.loss.target, classes)
 
         rest = [part for level in others for part in level.batches]
         with serial_blas():
             context = rows_of(joined([*rest, batch])) if rest else None
-            return batch.take(*task.run(rows_of(batch), np.random.default_rng([task.seed, *key]), context))
+            return batch.take(*request.run(rows_of(batch), np.random.default_rng([request.seed, *key]), context))
 
     def _held(self) -> Batch:
         batches = [batch for level in self._levels for batch in level.batches]
@@ -178,18 +178,18 @@ class Sketch:
 
     def coreset(self) -> Coreset:
         """A coreset of all rows so far; `indices` are positions in the stream. The sketch is unchanged."""
-        batch = self._compacted(self._task, self._held(), [], self._classes, [self._seen])
+        batch = self._compacted(self._request, self._held(), [], self._classes, [self._seen])
         return Coreset(batch.positions, batch.weights, batch.X, batch.y)
 
     def _options(self) -> dict[str, Any]:
-        task = self._task
-        options = {"size": task.size, "loss": task.loss, "method": task.chain, "queries": task.queries}
+        request = self._request
+        options = {"size": request.size, "loss": request.loss, "method": request.chain, "queries": request.queries}
         options |= {
-            "effort": task.effort,
+            "effort": request.effort,
             "form": self._form,
             "buffer": self._buffer,
             "classes": self._declared,
-            "seed": task.seed,
+            "seed": request.seed,
         }
         return {name: storage.described(value) for name, value in options.items()}
 
@@ -208,9 +208,9 @@ class Sketch:
             )
             sketch._levels, sketch._seen = levels, checks.whole("seen", header["seen"], 0)
             if header["layout"] is not None:
-                sketch._layout = Layout(**header["layout"])
+                sketch._layout = StreamShape(**header["layout"])
             if sketch.rows_held:
                 held = sketch._held()
-                checks.columns_of(held.X, held.y, held.weights, sketch._task.loss.target)
+                checks.columns_of(held.X, held.y, held.weights, sketch._request.loss.target)
                 sketch._classes = sketch._classes_with(held.y, held.X.shape[1])
         return sketch

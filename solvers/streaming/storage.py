@@ -2,9 +2,7 @@
 
 import dataclasses
 import json
-import os
 import sys
-import uuid
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..atomic import atomic_write
 from .buffer import Batch, Buffer, joined
 
 FORMAT, VERSION = "halver-sketch", 1
@@ -73,20 +72,8 @@ def write(path: str | PathLike[str], header: dict[str, Any], levels: list[Buffer
         if level.count:
             batch = joined(level.batches)
             arrays |= {f"{name}{height}": array for name in COLUMNS if (array := getattr(batch, name)) is not None}
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot save {path}: the folder {target.parent} does not exist")
-    scratch = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with scratch.open("xb") as file:
-            if target.exists():
-                scratch.chmod(target.stat().st_mode)
-            np.savez(file, allow_pickle=False, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with atomic_write(path) as file:
+        np.savez(file, allow_pickle=False, **arrays)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from halver import solvers as h
-from halver.solvers.losses import kernel
+from halver.solvers.losses.kernels import base as kernel
 
 
 def gaps(loss, X, y, core, queries):

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from halver import solvers as h
-from halver.solvers.checks import as_rows
+from halver.solvers.compactors.effort import EFFORTS
+from halver.solvers.compactors.pool import Instance
 from halver.solvers.compactors.scores import SCORES
-from halver.solvers.effort import EFFORTS
-from halver.solvers.problem import Problem
+from halver.solvers.data.checks import as_rows
 
 
 def scores(name, X, y=None, weights=None, loss=None):
     loss = loss or h.Logistic()
     y = np.arange(len(X)) % 2 if y is None else y
     rows = as_rows(X, y, np.ones(len(X)) if weights is None else weights, loss.target)
-    return SCORES[name](Problem(rows, loss, None, EFFORTS["low"], np.random.default_rng(0)))
+    return SCORES[name](Instance(rows, rows.weights, loss, None, EFFORTS["low"], np.random.default_rng(0)))
 
 
 def test_leverage_matches_the_svd_whatever_the_columns(rng):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from halver import solvers as h
-from halver.solvers.checks import as_rows
-from halver.solvers.sampling import pilot
+from halver.solvers.data.checks import as_rows
+from halver.solvers.data.sampling import subsample
 
 
 def test_totals_and_norms_agree_with_the_gram_matrix(case, rng):
@@ -33,5 +33,5 @@ def test_a_calibrated_total_is_far_closer_than_its_sample(loss, queries, gain, r
     X = rng.standard_t(5, (20_000, 3))
     rows = as_rows(X, X[:, 0] > 0, np.ones(len(X)), loss.target)
     phi = loss.embed(rows, queries, rng)
-    exact, sampled = phi.total_of(rows), phi.total_of(pilot(rows, 2000, rng))
+    exact, sampled = phi.total_of(rows), phi.total_of(subsample(rows, 2000, rng))
     assert np.linalg.norm(phi.survey(rows, 2000, rng)[1] - exact) < np.linalg.norm(sampled - exact) / gain

@@ -1,0 +1,36 @@
+"""Merge identical rows into one of their summed weight."""
+
+import numpy as np
+
+from ..data.rows import Rows
+from ..numerics.arrays import Array
+
+PROBES = 4096
+WORTHWHILE = 0.005  # The share of repeats, in a sample, from which sorting all rows' hashes pays.
+
+
+def _hashes(rows: Rows) -> Array:
+    """64 bits a row: among ten million rows, a false match has a chance of 3 in a million."""
+    bits = (np.column_stack([rows.X, rows.y]) + 0.0).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
+    bits += np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64)
+    for multiplier in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93):
+        bits ^= bits >> np.uint64(32)
+        bits *= np.uint64(multiplier)
+    bits ^= bits >> np.uint64(32)
+    return bits.sum(1)
+
+
+def merged(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    """The distinct rows, and as many repeats as it takes to have `size` rows."""
+    n = len(rows)
+    probes = rows.take(rng.choice(n, min(n, max(PROBES, 2 * size)), replace=False))
+    if len(np.unique(probes.per_row(_hashes))) >= len(probes) * (1 - WORTHWHILE) and len(probes) < n:
+        return rows
+    _, first, group = np.unique(rows.per_row(_hashes), return_index=True, return_inverse=True)
+    kept = np.zeros(n, bool)
+    kept[first] = True
+    if len(first) < size:
+        kept[np.flatnonzero(~kept)[: size - len(first)]] = True
+    index = np.flatnonzero(kept)
+    shared = np.bincount(group, rows.weights) / np.bincount(group[index])
+    return rows.take(index, shared[group[index]])

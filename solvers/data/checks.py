@@ -1,0 +1,137 @@
+"""Turn what users pass into `Rows`, or say what is wrong with it."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ..numerics.arrays import Array
+from ..numerics.parallel import blocks, each
+from .rows import BLOCK_VALUES, Rows
+
+MAX_VALUE = 1e60  # Fourth powers of values must stay finite.
+MAX_COLUMNS = 5_000  # Linear models hold several d x d matrices.
+MAX_CLASSES = 256  # Time grows with the classes, and more than this is nearly always a numeric target.
+
+
+def whole(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}")
+    return int(value)
+
+
+def positive(name: str, value: Any, *, or_zero: bool = False) -> None:
+    if not isinstance(value, Real) or not (0 < float(value) < np.inf or (or_zero and value == 0)):
+        raise ValueError(f"{name} must be a finite number {'of at least' if or_zero else 'above'} 0, got {value!r}")
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+
+
+def _place(index: tuple[int, ...], columns: Any) -> str:
+    if len(index) < 2:
+        return f"row {index[0]}"
+    return f"row {index[0]}, column {index[1]}" + ("" if columns is None else f" ({columns[index[1]]!r})")
+
+
+def _array(name: str, values: Any) -> Array:
+    if hasattr(values, "toarray"):
+        raise ValueError(f"{name} is sparse: pass {name}.toarray(), or feed dense batches to a Sketch")
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has a masked value at {_place(tuple(np.argwhere(values.mask)[0]), None)}")
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must have rows of equal length") from error
+
+
+def as_numbers(name: str, values: Any, ndim: int) -> Array:
+    """Finite numbers in `ndim` dimensions. An array of a numeric type is not copied."""
+    columns = getattr(values, "columns", None)
+    if columns is not None and all(getattr(dtype, "kind", "O") in "biuf" for dtype in values.dtypes):
+        values = values.to_numpy(np.float64, na_value=np.nan)
+    array = _array(name, values)
+    if array.ndim != ndim:
+        hint = "; for one feature use reshape(-1, 1)" if (array.ndim, ndim) == (1, 2) else ""
+        raise ValueError(f"{name} must have {ndim} dimension{'s' * (ndim > 1)}, got shape {array.shape}{hint}")
+    if array.dtype.kind not in "biuf":
+        for index, value in np.ndenumerate(array if array.dtype.kind in "mM" else np.asarray(values, object)):
+            if not isinstance(value, Real | np.bool_):
+                raise ValueError(f"{name} must hold real numbers, but {_place(index, columns)} is {value!r}")
+        array = array.astype(np.float64)
+
+    def sound(part: slice) -> bool:  # One quick pass; it may doubt a good block, but passes no bad one.
+        block = np.atleast_2d(array[part])
+        return float(np.einsum("ij,ij", block, block)) < MAX_VALUE**2
+
+    if array.dtype.kind == "f" and array.size:
+        parts = blocks(len(array), 2 * BLOCK_VALUES * len(array) // array.size)
+        for part, good in zip(parts, each(sound, parts), strict=True):
+            for row, *column in () if good else np.argwhere(~(np.abs(array[part].astype(np.float64)) < MAX_VALUE)):
+                index = (row + part.start, *column)
+                raise ValueError(
+                    f"{name} must be finite and below {MAX_VALUE:g} in size, "
+                    f"but {_place(index, columns)} is {array[index]}"
+                )
+    return array
+
+
+def labels(values: Any) -> Array:
+    """Class labels, as an array of numbers or of text."""
+    y = _array("y", values)
+    if y.dtype.kind == "U" and isinstance(values, list | tuple):  # NumPy would turn a NaN among text into "nan".
+        y = np.array(values, object)
+    if y.dtype.kind == "O" and y.ndim == 1:
+        text = len(y) > 0 and isinstance(y[0], str)
+        for row, value in enumerate(y):
+            if not isinstance(value, str if text else Real | np.bool_) or value != value:
+                raise ValueError(f"y must be all text or all numbers, with none missing, but row {row} is {value!r}")
+        y = np.array(y.tolist())
+    return y if y.dtype.kind in "US" and y.ndim == 1 else as_numbers("y", y, 1)
+
+
+def columns_of(X: Any, y: Any, sample_weight: Any, target: str) -> tuple[Array, Array | None, Array]:
+    """X, y and the weights as checked arrays of one length."""
+    X = as_numbers("X", X, 2)
+    if not 0 < X.shape[1] <= MAX_COLUMNS:
+        raise ValueError(f"X must have 1 to {MAX_COLUMNS:,} columns, got {X.shape[1]:,}")
+    if y is None and target != "none":
+        raise ValueError(f"y is needed: this loss takes a {target} for each row")
+    if y is not None:
+        y = _array("y", y) if target == "none" else labels(y) if target == "class" else as_numbers("y", y, 1)
+    weights = np.ones(len(X)) if sample_weight is None else as_numbers("sample_weight", sample_weight, 1).astype(float)
+    for name, column in (("y", y), ("sample_weight", weights)):
+        if column is not None and column.shape[:1] != X.shape[:1]:
+            raise ValueError(f"{name} must have one entry for each of X's {len(X):,} rows, got shape {column.shape}")
+    if sample_weight is not None and (weights < 0).any():
+        row = int(np.argmax(weights < 0))
+        raise ValueError(f"sample_weight must not be negative, but row {row} is {weights[row]}")
+    return X, y, weights
+
+
+def classes_of(y: Array) -> Array:
+    """The distinct labels, in rising order."""
+    classes = np.unique(y)
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, over the limit of {MAX_CLASSES}; use LeastSquares for a numeric target"
+        )
+    return classes
+
+
+def as_rows(X: Array, y: Array | None, weights: Array, target: str, classes: Array | None = None) -> Rows:
+    """The rows of non-zero weight, with `y` in the form that losses take. `classes` defaults to those present."""
+    kept = None if weights.all() else np.flatnonzero(weights)
+    if kept is not None:
+        y, weights = None if y is None else y[kept], weights[kept]
+    if not len(weights):
+        raise ValueError("sample_weight is zero for every row" if len(X) else "X has no rows")
+    if y is None or target == "none":
+        return Rows(X, np.zeros(len(weights), np.int8), weights, at=kept)
+    if target == "number":
+        return Rows(X, y.astype(np.float64, copy=False), weights, at=kept)
+    classes = classes_of(y) if classes is None else classes
+    return Rows(X, np.searchsorted(classes, y).astype(np.int16), weights, len(classes), kept)

@@ -1,0 +1,100 @@
+"""Weighted rows, read a block at a time, and the coreset that is made of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..numerics.arrays import Array
+from ..numerics.parallel import blocks, each
+
+Result = TypeVar("Result")
+
+BLOCK_VALUES = 2**19  # A block's widest temporary holds about this many numbers, and stays in cache.
+
+
+@dataclass(frozen=True, eq=False)
+class Coreset:
+    """A few weighted rows. `indices` are their positions in the input, in rising order."""
+
+    indices: Array
+    weights: Array
+    X: Any
+    y: Any = None
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Checked rows. `source` keeps the user's type and layout, and is copied only a block at a time.
+
+    `y` holds class codes 0..classes-1, numbers, or zeros for a loss without a target.
+    """
+
+    source: Array
+    y: Array
+    weights: Array
+    classes: int = 0
+    at: Array | None = None  # Positions in `source`; None for all of it.
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def width(self) -> int:
+        return int(self.source.shape[1])
+
+    @cached_property
+    def X(self) -> Array:
+        """These rows as contiguous float64."""
+        return np.ascontiguousarray(self.source if self.at is None else self.source[self.at], np.float64)
+
+    @property
+    def positions(self) -> Array:
+        return np.arange(len(self)) if self.at is None else self.at
+
+    def take(self, index: Array, weights: Array | None = None) -> "Rows":
+        """A lazy subset, with new weights if given."""
+        at = index if self.at is None else self.at[index]
+        return Rows(self.source, self.y[index], self.weights[index] if weights is None else weights, self.classes, at)
+
+    def probes(self, most: int) -> "Rows":
+        """At most `most` evenly spaced rows."""
+        return self.take(np.arange(0, len(self), -(-len(self) // most)))
+
+    def mean(self, values: Array) -> float:
+        """The weighted mean of a number for each row."""
+        return float(np.einsum("i,i", self.weights, values) / self.weights.sum())
+
+    def class_totals(self, amounts: Array) -> Array:
+        """The sum of `amounts` over each class."""
+        return np.asarray(sum(np.bincount(self.y[at], amounts[at], self.classes) for at in blocks(len(self), 2**18)))
+
+    def weighted(self, weights: Array) -> "Rows":
+        return replace(self, weights=weights)
+
+    def block(self, part: slice) -> "Rows":
+        if self.at is None:
+            return Rows(self.source[part], self.y[part], self.weights[part], self.classes)
+        return Rows(self.source, self.y[part], self.weights[part], self.classes, self.at[part])
+
+    def scan(self, function: Callable[["Rows"], Result], width: int = 0) -> Iterator[Result]:
+        """Apply `function` to each block, on threads. `width` is the numbers a row that it works with."""
+        most = max(256, BLOCK_VALUES // max(width, self.width, 32))
+        return each(lambda part: function(self.block(part)), blocks(len(self), most))
+
+    def per_row(self, function: Callable[["Rows"], Array], width: int = 0) -> Array:
+        return np.concatenate(list(self.scan(function, width)))
+
+    def summed(self, function: Callable[["Rows"], Array], width: int = 0) -> Array:
+        return np.asarray(sum(self.scan(function, width)))
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """The rows of all parts, in order, as a copy."""
+    X, y, weights = (np.concatenate([getattr(part, name) for part in parts]) for name in ("X", "y", "weights"))
+    return Rows(X, y, weights, parts[0].classes)

@@ -1,0 +1,1 @@
+"""Losses that are positive semi-definite kernels."""

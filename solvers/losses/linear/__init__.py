@@ -1,0 +1,1 @@
+"""Losses of a linear model's score w.x + b."""

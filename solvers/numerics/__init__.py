@@ -1,0 +1,1 @@
+"""Threads, and numerical building blocks that know nothing of coresets."""
