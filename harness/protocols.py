@@ -78,6 +78,7 @@ class Solver(Protocol):
     """All of `build` is timed. It is repeated, and timed again, if it imported a module or Numba compiled.
 
     A solver that compiles in another way, such as with JAX, sets the attribute `warm_up = True` to be built twice.
+    It returns at most `size` rows, or twice that if it sets `size_varies = True`, with weights that sum to about n.
     """
 
     def build(self, task: Task) -> Summary | Coreset: ...

@@ -6,17 +6,16 @@ import math
 from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from halver.harness.config.library import allow_imports_from
 from halver.harness.config.run import ConfigError, Run
-from halver.harness.keys import code_digest
+from halver.harness.config.trusted import require_trusted
 from halver.harness.plan import load_data
 from halver.harness.running.worker import Worker
 from halver.harness.status import refusing
-from halver.harness.store import coreset_digest
-from halver.harness.tracking import connect
-from halver.harness.ui import add_results_option, existing_uri
+from halver.harness.store import code_digest, coreset_digest
+from halver.harness.tracking import existing_store
+from halver.harness.ui import add_results_option
 
 
 @refusing
@@ -25,12 +24,16 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="halver rerun", description="Repeat a logged run and compare its coreset.")
     parser.add_argument("run_id", help="the run's id in MLflow")
     add_results_option(parser)
+    parser.add_argument("--config-dir", type=Path, default=Path("conf"), help="your own YAML files (default: ./conf)")
     arguments = parser.parse_args(argv)
-    logged = _fetch(arguments.results, arguments.run_id)
+    with existing_store(arguments.results) as client:
+        logged = client.get_run(arguments.run_id)
     tags = logged.data.tags
-    if "config.solver" not in tags:
-        raise ConfigError(f"run {arguments.run_id} was not logged by halver")
-    run = Run.from_dict({field.name: json.loads(tags[f"config.{field.name}"]) for field in fields(Run)})
+    try:
+        run = Run.from_dict({field.name: json.loads(tags[f"config.{field.name}"]) for field in fields(Run)})
+    except (KeyError, TypeError, ValueError):
+        raise ConfigError(f"run {arguments.run_id} was not logged by halver, or its config is damaged") from None
+    require_trusted(run, arguments.config_dir)
     allow_imports_from(Path.cwd())
     for _, component in run.components():
         component.create()
@@ -39,27 +42,16 @@ def main(argv: list[str]) -> int:
         outcome = worker(run, data, math.inf)
 
     print(logged.info.run_name)
-    for name, now in (("data", data.fingerprint), ("code", code_digest(run))):
-        print(f"{name}: {'unchanged' if tags[name] == now else 'changed since the run was logged'}")
+    for name, now in (("data", data.fingerprint), ("code", code_digest(outcome.loaded))):
+        print(f"{name}: {'unchanged' if tags.get(name) == now else 'changed since the run was logged'}")
     if outcome.status != "ok":
         print(f"{outcome.status}: {outcome.reason}")
         return 1
-    if "max_discrepancy" in logged.data.metrics:
+    if "max_discrepancy" in logged.data.metrics and "max_discrepancy" in outcome.metrics:
         print(
             f"max discrepancy: {logged.data.metrics['max_discrepancy']:.6g}, now "
             f"{outcome.metrics['max_discrepancy']:.6g}"
         )
-    identical = coreset_digest(outcome.summary) == tags["coreset"]
+    identical = coreset_digest(outcome.summary) == tags.get("coreset")
     print(f"coreset: {'identical' if identical else 'different'}")
     return int(not identical)
-
-
-def _fetch(results: Path, run_id: str) -> Any:
-    existing_uri(results)
-    client = connect(results)
-    from mlflow.exceptions import MlflowException
-
-    try:
-        return client.get_run(run_id)
-    except MlflowException as error:
-        raise ConfigError(error.message) from error

@@ -20,6 +20,9 @@ def standings(table: pd.DataFrame) -> str:
     counts = ", ".join(f"{count} {status}" for status, count in table["status"].value_counts().items())
     reasons = table[table["status"] != "ok"].value_counts(["status", "solver", "reason"]).head(MAX_REASONS)
     problems = [f"  {count} {status} ({solver}): {reason}" for (status, solver, reason), count in reasons.items()]
+    for column, name in ERRORS.items():
+        infinite = runs.loc[runs[column] == np.inf, "solver"].value_counts() if column in runs else {}
+        problems += [f"  {count} with infinite {name} ({solver})" for solver, count in infinite.items()]
     won = [pd.DataFrame(lines).to_string(index=False), ""] if lines else []
     return "\n".join(["", *won, f"Runs:     {counts}", *problems])
 
@@ -32,7 +35,9 @@ def _winner(runs: pd.DataFrame, column: str) -> dict[str, str]:
 
     def lead(rival: pd.Series | None) -> str:
         ratios = pd.Series(dtype=float) if rival is None else (rival / medians[best]).dropna()
-        return f"{np.exp(np.log(ratios).mean()):.3g}x" if len(ratios) else "-"
+        with np.errstate(divide="ignore", invalid="ignore"):  # Errors may be infinite.
+            mean = np.exp(np.log(ratios).mean())
+        return "-" if np.isnan(mean) else f"{mean:.3g}x".replace("infx", "infinitely")
 
     return {
         "winner": best,

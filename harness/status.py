@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from halver.harness.config.run import ConfigError
+from halver.harness.passwords import without_passwords
 
 REFUSED = 2  # As argparse does.
 
@@ -17,7 +18,7 @@ def refusing(main: Callable[[list[str]], int]) -> Callable[[list[str]], int]:
         try:
             return main(argv)
         except (ConfigError, OSError) as error:
-            print(f"halver: {error}", file=sys.stderr)
+            print(f"halver: {without_passwords(error)}", file=sys.stderr)
             return REFUSED
 
     return guarded

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from halver.harness import keys
 from halver.harness.config.grid import expand
 from halver.harness.config.run import Component, Run
 from halver.harness.config.settings import Experiment, parse
@@ -32,7 +31,6 @@ def main(argv: list[str]) -> int:
 
 
 def sweep(experiment: Experiment) -> int:
-    keys.forget()
     settings, folder = experiment.settings, experiment.folder
     runner: Runner = Component("runner", settings.runner).create()
     draw = painter(experiment)
@@ -49,10 +47,11 @@ def sweep(experiment: Experiment) -> int:
             records[record.run.identity] = record
             tracker.log(record, parts[record.run.identity])
 
+        reusable = store.reusable(runs, data)
         pending: list[Run] = []
         for run in runs:
-            if record := store.finished(run, data[run.data_identity]):
-                keep(record)
+            if run.identity in reusable:
+                keep(reusable[run.identity])
             elif run.identity in skipped:
                 keep(store.save(run, data[run.data_identity], Outcome("skipped", skipped[run.identity])))
             else:
@@ -72,7 +71,7 @@ def sweep(experiment: Experiment) -> int:
         draw(table, folder)
 
     print(f"Table:    {folder / 'runs.csv'}\nFigures:  {folder / 'figures'}")
-    print("MLflow:   " + ("not logged; the same command logs them later" if tracker.failure else "halver ui"))
+    print("MLflow:   " + ("not all logged; the same command tries again" if tracker.failure else "halver ui"))
     return int(table["status"].isin(FAILURES).any())
 
 

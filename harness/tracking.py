@@ -2,11 +2,11 @@
 
 import json
 import logging
-import math
 import os
+import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -15,7 +15,9 @@ from typing import Any
 from filelock import FileLock
 from tqdm import tqdm
 
+from halver.harness.config.run import ConfigError
 from halver.harness.environment import environment
+from halver.harness.passwords import without_passwords
 from halver.harness.running.outcome import FAILURES
 from halver.harness.store import Record
 
@@ -27,6 +29,8 @@ MLFLOW_DEFAULTS = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
 PAGE = 1000  # The most runs that every MLflow store returns at once.
+VALID_NAME = re.compile(r"[\w -][\w. -]*(/[\w -][\w. -]*)*")  # Of a metric or a parameter, in every MLflow store.
+MAX_NAME = 240  # MLflow takes 250 characters, which leaves room to tell apart names that become alike.
 VIEW = "results"  # A saved view of the run list. MLflow's own shows no parameter or metric.
 VIEW_COLUMNS = {
     "params": ("solver", "dataset", "loss", "size", "seed"),
@@ -57,15 +61,46 @@ def connect(results: Path) -> Any:
 
     for name in ("mlflow", "alembic"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    for handler in logging.getLogger("mlflow").handlers:
+        handler.addFilter(_hide_passwords)
     return MlflowClient(tracking_uri(results))
 
 
+def _hide_passwords(entry: logging.LogRecord) -> bool:
+    entry.msg, entry.args, entry.exc_info = without_passwords(entry.getMessage()), None, None
+    return True
+
+
+@contextmanager
+def existing_store(results: Path) -> Iterator[Any]:
+    """A client to read with. A wrong folder gets no new, empty database, and any failure becomes a `ConfigError`."""
+    if not os.environ.get("MLFLOW_TRACKING_URI") and not (results / "mlflow.db").is_file():
+        raise ConfigError(f"there is no {results / 'mlflow.db'}; run a sweep first, or give --results")
+    try:
+        yield connect(results)
+    except Exception as error:
+        raise ConfigError(f"MLflow: {without_passwords(error)}") from None
+
+
+def _renamed(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values under names that MLflow takes. `recall@10` becomes `recall_10`, or `recall_10_` if that is taken."""
+    valid = {name: value for name, value in values.items() if VALID_NAME.fullmatch(name) and len(name) <= MAX_NAME}
+    for name in sorted(values.keys() - valid.keys()):
+        plain = re.sub(r"[^\w -]", "_", name)[:MAX_NAME]
+        while not plain or plain in valid:
+            plain += "_"
+        valid[plain] = values[name]
+    return valid
+
+
 class Tracker:
-    """Logs each record exactly once. After one failure it stops trying, and the next sweep catches up."""
+    """Logs each record exactly once. It stops trying once the store has failed, and the next sweep catches up."""
 
     def __init__(self, results: Path, name: str) -> None:
         self.failure = ""
+        self._available = True
         self._results = results
+        self._experiment = ""
         self._earlier: dict[str, list[Any]] = {}
         self._environment = environment()
         with self._attempt():
@@ -75,14 +110,16 @@ class Tracker:
                 self._earlier.setdefault(logged.data.tags.get("identity", ""), []).append(logged)
 
     def log(self, record: Record, part: str) -> None:
-        if self.failure:
+        if not self._available:
             return
         with self._attempt():
             present = False
             for logged in self._earlier.pop(record.run.identity, []):
                 tags, run_id, ended = logged.data.tags, logged.info.run_id, logged.info.status != "RUNNING"
                 current = tags.get("key") == record.key
-                if not ended or (current and logged.info.status == "FAILED"):  # Half logged, or since tried again.
+                same = (tags.get("status"), tags.get("coreset")) == (record.status, record.coreset)
+                retried = logged.info.status == "FAILED" or not same
+                if not ended or (current and retried):  # One that has not ended was half logged.
                     self._client.delete_run(run_id)
                     continue
                 present |= current
@@ -98,13 +135,16 @@ class Tracker:
             with FileLock(self._results / ".mlflow.lock"):
                 yield
         except Exception as error:
-            self.failure = f"{type(error).__name__}: {error}"
-            tqdm.write(f"MLflow is unavailable, so runs are stored without it. {self.failure}", file=sys.stderr)
+            self.failure = without_passwords(f"{type(error).__name__}: {error}")
+            refused = getattr(error, "error_code", "") == "INVALID_PARAMETER_VALUE"
+            self._available = refused and bool(self._experiment)
+            what = "refused a run, which is" if self._available else "is unavailable, so runs are"
+            tqdm.write(f"MLflow {what} stored without it. {self.failure}", file=sys.stderr)
 
     def _open(self, name: str) -> str:
         experiment = self._client.get_experiment_by_name(name)
         if experiment is None:
-            local = "MLFLOW_TRACKING_URI" not in os.environ
+            local = not os.environ.get("MLFLOW_TRACKING_URI")
             artifacts = (self._results / name / "artifacts").resolve().as_uri() if local else None
             return self._client.create_experiment(name, artifacts, _view_tags())
         if experiment.lifecycle_stage == "deleted":
@@ -133,7 +173,7 @@ class Tracker:
         numbers = {key: value for key, value in record.metrics.items() if isinstance(value, int | float)}
         self._client.log_batch(
             run_id,
-            metrics=[Metric(key, value, now, 0) for key, value in numbers.items() if math.isfinite(value)],
-            params=[Param(key, str(value)) for key, value in parameters.items()],
+            metrics=[Metric(key, float(value), now, 0) for key, value in _renamed(numbers).items()],
+            params=[Param(key, str(value)) for key, value in _renamed(parameters).items()],
         )
         self._client.set_terminated(run_id, "FAILED" if record.status in FAILURES else "FINISHED", now)

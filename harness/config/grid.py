@@ -7,7 +7,8 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from halver.harness.config.library import config_errors
+from halver.harness.config import overrides
+from halver.harness.config.library import Library, config_errors
 from halver.harness.config.run import AXES, GROUPS, Component, ConfigError, Run
 from halver.harness.config.settings import GRID_KEYS, Experiment
 from halver.harness.protocols import Dataset, Measure, Solver
@@ -39,7 +40,7 @@ def expand(experiment: Experiment) -> list[tuple[Run, str]]:
     options = experiment.library.options(
         (group, entry["name"]) for grid in grids.values() for group in OPTION_GROUPS for entry in grid[group]
     )
-    fields = {key: values for key, values in experiment.changes.items() if "." in key}
+    fields = {key: text for key, text in experiment.changes.items() if "." in key}
     for key in fields:
         if not any(_has(option, key, group) for (group, _), option in options.items()):
             raise ConfigError(f"{key} is not a field of any {key.partition('.')[0]} in this experiment")
@@ -51,10 +52,9 @@ def expand(experiment: Experiment) -> list[tuple[Run, str]]:
             grid[group] = [
                 component
                 for entry in grid[group]
-                for component in _components(group, entry, options[group, entry["name"]], fields)
+                for component in _components(group, entry, options[group, entry["name"]], fields, experiment.library)
             ]
-        for point in product(*(grid[axis] for axis in AXES)):
-            axes = dict(zip(AXES, point, strict=True))
+        for axes in _combinations({axis: grid[axis] for axis in AXES}):
             run = Run(**axes, measures=tuple(grid["measure"]), threads=experiment.settings.threads)
             runs[run.identity] = run
             parts.setdefault(run.identity, {})[part] = None
@@ -64,7 +64,8 @@ def expand(experiment: Experiment) -> list[tuple[Run, str]]:
 
 def _grids(experiment: Experiment) -> dict[str, Grid]:
     """Each chosen part's axes: the shared grid, then the part's own, then the command line's."""
-    settings, changes = experiment.settings, experiment.changes
+    settings, library = experiment.settings, experiment.library
+    changes = {key: overrides.values(text, library) for key, text in experiment.changes.items() if "." not in key}
     parts = settings.parts or {"main": {}}
     axes = {key: values for key, values in changes.items() if key in GRID_KEYS}
     grids = {}
@@ -96,7 +97,7 @@ def _entry(group: str, value: Any) -> dict[str, Any]:
         if not isinstance(value.get("name"), str):
             raise ConfigError(f"{group} {value} needs a name")
         return value
-    if group == "dataset" and Path(str(value)).suffix:
+    if group == "dataset" and (Path(str(value)).suffix or "/" in str(value)):
         return {"name": "file", "path": str(value), "label": str(value)}
     return {"name": str(value)}
 
@@ -112,29 +113,44 @@ def _has(option: dict[str, Any], key: str, group: str) -> bool:
     return head == group
 
 
-def _components(group: str, entry: dict[str, Any], option: dict[str, Any], fields: Grid) -> list[Component]:
+def _components(
+    group: str, entry: dict[str, Any], option: dict[str, Any], fields: dict[str, str], library: Library
+) -> list[Component]:
     """One component for each combination of the command line's values for the fields that this option has."""
     own = {name: value for name, value in entry.items() if name not in ("name", "label")}
     for name in own:
         if not _has(option, f"{group}.{name}", group):
             known = ", ".join(each for each in option if each != "_target_") or "none"
             raise ConfigError(f"{group} {entry['name']} has no field {name}; its fields are: {known}")
-    swept = {key.partition(".")[2]: values for key, values in fields.items() if _has(option, key, group)}
+    texts = {key.partition(".")[2]: text for key, text in fields.items() if _has(option, key, group)}
+    columns = {name: text for name, text in texts.items() if overrides.names_columns(option, name)}
+    others = {name: overrides.values(text, library) for name, text in texts.items() if name not in columns}
     components = []
-    for point in product(*swept.values()):
-        changed = dict(zip(swept, point, strict=True))
-        with config_errors():
-            config = OmegaConf.create(option)
-            for name, value in (own | changed).items():
-                OmegaConf.update(config, name, value, merge=False)
-            if missing := OmegaConf.missing_keys(config):
-                raise ConfigError(f"{group} {entry['name']} needs {', '.join(f'{group}.{key}' for key in missing)}")
-            resolved: Any = OmegaConf.to_container(config, resolve=True)
-        shown = changed if "label" in entry else own | changed
-        details = ", ".join(f"{name}={value}" for name, value in shown.items())
-        label = str(entry.get("label", entry["name"])) + (f"({details})" if details else "")
-        components.append(Component(label, resolved))
+    for changed in _combinations(others):
+        unnamed = _component(group, entry, option, changed)  # It knows the file, whose header decides what is a name.
+        names = {name: overrides.column_values(text, unnamed, library) for name, text in columns.items()}
+        for named in _combinations(names):
+            components.append(_component(group, entry, option, {name: (changed | named)[name] for name in texts}))
     return components
+
+
+def _combinations(grid: Grid) -> list[dict[str, Any]]:
+    return [dict(zip(grid, point, strict=True)) for point in product(*grid.values())]
+
+
+def _component(group: str, entry: dict[str, Any], option: dict[str, Any], changed: dict[str, Any]) -> Component:
+    """The option with the entry's fields and then the command line's, resolved and labelled."""
+    own = {name: value for name, value in entry.items() if name not in ("name", "label")}
+    with config_errors():
+        config = OmegaConf.create(option)
+        for name, value in (own | changed).items():
+            OmegaConf.update(config, name, overrides.as_typed(option, name, value), merge=False)
+        if missing := OmegaConf.missing_keys(config):
+            raise ConfigError(f"{group} {entry['name']} needs {', '.join(f'{group}.{key}' for key in missing)}")
+        resolved: Any = OmegaConf.to_container(config, resolve=True)
+    shown = changed if "label" in entry else own | changed
+    details = ", ".join(f"{name}={value}" for name, value in shown.items())
+    return Component(str(entry.get("label", entry["name"])) + (f"({details})" if details else ""), resolved)
 
 
 def _check_components(runs: list[Run]) -> None:

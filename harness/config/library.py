@@ -1,5 +1,6 @@
 """The YAML files that Hydra composes from: the packaged ones and the user's own."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -35,6 +36,11 @@ def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
+def escaped(text: str) -> str:
+    """Any text as a value that OmegaConf resolves to that text."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
 def allow_imports_from(folder: Path) -> None:
     """Let a `_target_` name a module in `folder`, which a console script does not put on the path."""
     if str(folder) not in sys.path:
@@ -62,9 +68,8 @@ class Library:
             raise ConfigError(f"there is no {group} called {name!r}; choose from {', '.join(self.names(group))}")
 
     def compose(self, primary: str | None, overrides: list[str]) -> DictConfig:
-        search = (
-            [f"hydra.searchpath=[{quoted(f'file://{self.own.resolve().as_posix()}')}]"] if self.own.is_dir() else []
-        )
+        folder = quoted(f"file://{self.own.resolve().as_posix()}")
+        search = [f"hydra.searchpath=[{folder}]"] if self.own.is_dir() else []
         with config_errors(), initialize_config_module(config_module="halver.conf", version_base="1.3"):
             return compose(primary, [*search, *overrides])
 

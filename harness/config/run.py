@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
@@ -20,8 +22,32 @@ class ConfigError(ValueError):
 
 
 def digest(*values: Any) -> str:
-    """A short hash of JSON values that is the same in every process."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:DIGEST_CHARACTERS]
+    """A short hash of JSON values that is the same in every process, and after they are stored and read back."""
+    text = json.dumps(json.loads(json.dumps(values)), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_CHARACTERS]
+
+
+def targets(config: Any) -> Iterator[Any]:
+    """Every `_target_` in a config, at any depth. An experiment may write a nested one as `field._target_`."""
+    if isinstance(config, list):
+        for value in config:
+            yield from targets(value)
+    elif isinstance(config, dict):
+        for key, value in config.items():
+            if str(key).rpartition(".")[2] == "_target_" and value is not None:
+                yield value
+            yield from targets(value)
+
+
+def _shielded(config: Any) -> Any:
+    """Hydra resolves `${` more than once as it instantiates, so text that has one is rebuilt from an encoded form."""
+    if isinstance(config, list):
+        return [_shielded(value) for value in config]
+    if isinstance(config, dict):
+        return {key: _shielded(value) for key, value in config.items()}
+    if isinstance(config, str) and "${" in config:
+        return {"_target_": "urllib.parse.unquote", "string": quote(config)}
+    return config
 
 
 @dataclass(frozen=True)
@@ -34,7 +60,7 @@ class Component:
     def create(self) -> Any:
         """The configured object, or None for an option without a `_target_`."""
         try:
-            return instantiate(self.config, _convert_="all") if self.config.get("_target_") else None
+            return instantiate(_shielded(self.config), _convert_="all") if self.config.get("_target_") else None
         except InstantiationException as error:
             raise ConfigError(f"{self.label}: {error.__cause__ or error}") from error
 

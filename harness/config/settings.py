@@ -1,20 +1,18 @@
 """The command line of `halver sweep` and `halver figures`, composed into an experiment's settings."""
 
 import argparse
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, Transformer
-from hydra.errors import OverrideParseException
 from omegaconf import MISSING, OmegaConf
 
-from halver.harness.config.library import Library, allow_imports_from, config_errors, quoted
+from halver.harness.config.library import Library, allow_imports_from, config_errors, escaped, quoted
+from halver.harness.config.overrides import is_path, key_of, parsed
 from halver.harness.config.run import AXES, ConfigError
 
 GRID_KEYS = (*AXES, "measure")
+TRACKING_FILES = ("mlflow.db", "mlflow.db-journal", "mlflow.db-shm", "mlflow.db-wal", ".mlflow.lock")  # In `results`.
 
 
 @dataclass
@@ -33,11 +31,11 @@ class Settings:
 
 @dataclass(frozen=True)
 class Experiment:
-    """Composed settings, and the command line's changes to the grid: a key such as `loss.l2` with its values."""
+    """Composed settings, and the command line's changes to the grid: a key such as `loss.l2`, and its override."""
 
     name: str
     settings: Settings
-    changes: dict[str, list[Any]]
+    changes: dict[str, str]
     library: Library
 
     @property
@@ -66,14 +64,17 @@ def load(overrides: list[str], library: Library) -> Experiment:
     """Hydra composes the experiment; overrides of the grid's axes are kept aside, to be expanded by the harness."""
     chosen, changes, for_hydra = "default", {}, []
     for text in overrides:
-        override = _parsed(text)
-        key = override.key_or_group
+        key = key_of(text)
         if key.partition(".")[0] in (*GRID_KEYS, "part"):
-            changes[key] = _values(override, library)
-        elif override.is_sweep_override():
+            changes[key] = text
+            continue
+        override = parsed(text)
+        if override.is_sweep_override():
             raise ConfigError(f"{key} takes one value; only these take several: {', '.join(GRID_KEYS)}, part")
-        elif key == "experiment":
+        if key == "experiment":
             chosen = str(override.value())
+        elif key == "results" and is_path(override.value()):
+            for_hydra.append(f"results={quoted(escaped(str(override.value())))}")
         else:
             for_hydra.append(text)
     library.require("experiment", chosen)
@@ -83,29 +84,8 @@ def load(overrides: list[str], library: Library) -> Experiment:
     name = settings.name or chosen
     if Path(name).name != name or name == "..":
         raise ConfigError(f"name must be a plain folder name, not {name!r}")
+    if name.lower() in TRACKING_FILES:
+        raise ConfigError(f"the name {name!r} is reserved for MLflow's files in {settings.results}; choose another")
     if settings.threads < 1 or not settings.time_limit > 0:
         raise ConfigError("threads and time_limit must be positive")
     return Experiment(name, settings, changes, library)
-
-
-def _parsed(text: str) -> Override:
-    """A data file's name is taken as it is, although Hydra's grammar gives commas and brackets a meaning."""
-    key, _, value = text.partition("=")
-    literal = key in ("dataset", "dataset.path") and os.path.isfile(value)  # noqa: PTH113 (long values raise in pathlib)
-    try:
-        return OverridesParser.create().parse_overrides([f"{key}={quoted(value)}" if literal else text])[0]
-    except OverrideParseException as error:
-        hint = """write key=value, or "key='value'" if the value has accents or symbols"""
-        raise ConfigError(f"cannot read the override {text}: {hint}") from error
-
-
-def _values(override: Override, library: Library) -> list[Any]:
-    """`a,b`, `range(3)` and `glob(*)` give several values. So does `[a,b]`, on an axis but not on a field."""
-    key, value = override.key_or_group, override.value()
-    if override.is_delete() or override.is_interval_sweep():
-        raise ConfigError(f"{override.input_line}: give {key} one value or a list of values")
-    if isinstance(value, Glob):
-        return value.filter(library.names(key))
-    if override.is_sweep_override():
-        return [Override._convert_value(each) for each in override.sweep_iterator(Transformer.identity)]
-    return value if isinstance(value, list) and "." not in key else [value]

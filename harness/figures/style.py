@@ -19,6 +19,7 @@ PAGE_INCHES = 7.0
 PANEL_INCHES = 1.45
 LEGEND_LINE_INCHES = 0.14
 LEGEND_CHARACTERS_PER_INCH = 17
+INFINITY_ABOVE = 10  # Times the largest finite value of a panel.
 BAND = (0.25, 0.75)  # Bands span the middle half of the seeds.
 COLOURS = ("#666666", "#E69F00", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "os^DvPX*h"
@@ -123,17 +124,26 @@ def curves(
     """For each series, the median of y over seeds with its band, on logarithmic axes.
 
     With `along`, runs are grouped by that column and x is a median too, as for error against time along sizes.
+    Infinite values are drawn on a line above all others, with a cross wherever a seed has one.
     """
+    infinite = runs[y] == np.inf
+    top = INFINITY_ABOVE * (1.0 if infinite.all() else runs.loc[~infinite, y].max())
     for label, own in runs.groupby(series, sort=False):
         groups = own.groupby(along or x)
         places = groups[x].median()
         low, high = (
             groups[y].quantile(level, interpolation=side) for level, side in zip(BAND, ("lower", "higher"), strict=True)
         )
-        axes.plot(places, groups[y].median(), **looks[str(label)])
-        axes.fill_between(places, low, high, color=looks[str(label)]["color"], alpha=0.18, linewidth=0)
+        median, low, high = (values.replace(np.inf, top) for values in (groups[y].median(), low, high))
+        colour = looks[str(label)]["color"]
+        axes.plot(places, median, **looks[str(label)])
+        axes.fill_between(places, low, high, color=colour, alpha=0.18, linewidth=0)
+        if len(unbounded := places[groups[y].max() == np.inf]):
+            axes.plot(unbounded, [top] * len(unbounded), "x", color=colour, markersize=5)
     logarithmic(axes, "x", runs[x], ticks=not along)
-    logarithmic(axes, "y", runs[y])
+    logarithmic(axes, "y", runs[y].replace(np.inf, top))
+    if infinite.any():
+        axes.axhline(top, color="black", linestyle=":", linewidth=0.6, label="infinite")
 
 
 def dots(axes: Axes, rows: Mapping[str, tuple[Sequence[float], dict]], *, shift: float = 0.0) -> None:

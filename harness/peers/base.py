@@ -1,18 +1,20 @@
 """What every peer needs: its library, and a task that it can do."""
 
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from halver.harness.protocols import Skip, Task
 from halver.solvers import GaussianKernel
 
 
-def require(module: str, *, extra: str) -> ModuleType:
-    """Import a peer, or skip the run if its extra is not installed."""
+@contextmanager
+def needing(*, extra: str) -> Iterator[None]:
+    """Skip the run if the peer that this block imports is not installed."""
     try:
-        return import_module(module)
+        yield
     except ImportError as error:
-        raise Skip(f"{module.partition('.')[0]} is not installed: pip install 'halver[{extra}]'") from error
+        missing = str(error.name).partition(".")[0]
+        raise Skip(f"{missing} is not installed: pip install 'halver[{extra}]'") from error
 
 
 def gaussian_bandwidth(task: Task) -> float:

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numba import njit
 
-from halver.harness.peers.base import gaussian_bandwidth, require
+from halver.harness.peers.base import gaussian_bandwidth, needing
 from halver.harness.protocols import Skip, Summary, Task
 
 MOST_PAIRS = 12_000_000  # Of n x k. Version 5.2 leaks about 250 bytes at each of its 2 n k or so kernel calls.
@@ -17,12 +18,14 @@ class DensitySketch:
     """A sketch with room for about `size` rows, or with levels of `k` rows. The library takes no seed."""
 
     k: int | None = None
+    size_varies: ClassVar[bool] = True
 
     def build(self, task: Task) -> Summary:
         rate = -0.5 / gaussian_bandwidth(task) ** 2
-        library = require("datasketches", extra="peers")
+        with needing(extra="peers"):
+            import datasketches
 
-        class Kernel(library.KernelFunction):  # type: ignore[name-defined]
+        class Kernel(datasketches.KernelFunction):
             """The library calls back into Python for each pair. This is three times quicker than its own kernel."""
 
             def __call__(self, a: np.ndarray, b: np.ndarray) -> float:
@@ -32,7 +35,7 @@ class DensitySketch:
         k = self.k or level_size(n, task.size)
         if n * k > MOST_PAIRS:
             raise Skip(f"DataSketches would leak several GB for {n:,} rows in levels of {k:,}")
-        sketch = library.density_sketch(k, d, Kernel())
+        sketch = datasketches.density_sketch(k, d, Kernel())
         for row in task.X.tolist():
             sketch.update(row)
         points, weights = (np.array(values, float) for values in zip(*sketch, strict=True))

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from halver.harness.peers.base import gaussian_bandwidth, require
+from halver.harness.peers.base import gaussian_bandwidth, needing
 from halver.harness.protocols import Summary, Task
 
 BLOCK_ROWS = 512
@@ -29,7 +29,10 @@ class Herding:
 
 @cache
 def _compiled(size: int, passes: int) -> Callable[[np.ndarray], np.ndarray]:
-    coreax, jax = require("coreax", extra="coreax"), require("jax", extra="coreax")
-    kernel = require("coreax.kernels", extra="coreax").SquaredExponentialKernel(length_scale=1.0)
-    solver = require("coreax.solvers", extra="coreax").KernelHerding(size, kernel, block_size=BLOCK_ROWS)
+    with needing(extra="coreax"):
+        import coreax.kernels
+        import coreax.solvers
+        import jax
+    kernel = coreax.kernels.SquaredExponentialKernel(length_scale=1.0)
+    solver = coreax.solvers.KernelHerding(size, kernel, block_size=BLOCK_ROWS)
     return jax.jit(lambda X: solver.reduce_iterative(coreax.Data(X), num_iterations=passes)[0].unweighted_indices)

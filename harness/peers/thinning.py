@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halver.harness.peers.base import gaussian_bandwidth, require
+from halver.harness.peers.base import gaussian_bandwidth, needing
 from halver.harness.protocols import Skip, Summary, Task
 
 MAX_DENSE_ROWS = 4**7
@@ -24,9 +24,11 @@ class CompressPlusPlus:
         bandwidth = gaussian_bandwidth(task)
         if task.size != 2 ** ((len(task.X).bit_length() - 1) // 2):
             raise Skip("Compress++ returns only the square root of the greatest power of 4 up to n rows")
-        compress = require("goodpoints.compress", extra="peers").compresspp_kt
+        with needing(extra="peers"):
+            from goodpoints.compress import compresspp_kt
         X = np.array(task.X, float, order="C")  # Its compiled code refuses read-only arrays.
-        return task.select(compress(X, b"gaussian", np.array([2 * bandwidth**2]), g=self.g, seed=task.seed % SEEDS))
+        parameters = np.array([2 * bandwidth**2])
+        return task.select(compresspp_kt(X, b"gaussian", parameters, g=self.g, seed=task.seed % SEEDS))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +43,10 @@ class KernelThinning:
             raise Skip("kernel thinning returns only n / 2^m rows")
         if n > MAX_DENSE_ROWS:
             raise Skip(f"kernel thinning stores an n x n matrix, so it is run on at most {MAX_DENSE_ROWS} rows")
-        thin = require("goodpoints.kt", extra="peers").thin_K
+        with needing(extra="peers"):
+            from goodpoints.kt import thin_K
         X = (task.X - task.X.mean(axis=0)) / bandwidth
         halves, ones = -0.5 * np.square(X).sum(axis=1), np.ones(n)
         K = np.c_[X, halves, ones] @ np.c_[X, ones, halves].T
         np.exp(K, out=K)
-        return task.select(thin(K, K, halvings, seed=task.seed % SEEDS))
+        return task.select(thin_K(K, K, halvings, seed=task.seed % SEEDS))

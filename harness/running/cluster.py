@@ -4,12 +4,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from halver.harness.config.run import ConfigError, Run
+from halver import harness, solvers
+from halver.harness.config.run import ConfigError, Run, digest
 from halver.harness.data.split import Split
-from halver.harness.keys import core_digest, forget
 from halver.harness.running.outcome import Outcome
 from halver.harness.running.runners import Lane, Local, count_workers
 from halver.harness.running.worker import Worker
@@ -24,8 +25,8 @@ def _execute(lane: tuple[str, int], run: Run, data: Split, time_limit: float) ->
 
 
 def _installed_code() -> str:
-    forget()
-    return core_digest()
+    files = [file for package in (harness, solvers) for file in Path(package.__path__[0]).rglob("*.py")]
+    return digest(sorted(file.read_text(encoding="utf-8") for file in files))
 
 
 def _close(sweep: str) -> None:
@@ -61,7 +62,7 @@ class Dask(Local):
                 versions = set(client.run(_installed_code).values())
             except (OSError, ImportError) as error:
                 raise ConfigError(f"cannot use the Dask cluster at {self.address}: {error}") from error
-            if versions != {core_digest()}:
+            if versions != {_installed_code()}:
                 raise ConfigError("the Dask workers have different halver code from this process")
             sweep = uuid4().hex
             stack.callback(client.run, _close, sweep)

@@ -7,17 +7,25 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-import numpy as np
-
-from halver.harness.config.run import Component, Run, digest
+from halver.harness.config.run import Component, Run, digest, targets
 from halver.harness.data.split import Split
 from halver.harness.measures import describe
+from halver.harness.passwords import without_passwords
 from halver.harness.problem import Problem
 from halver.harness.protocols import Measure, Scorer, Skip, Solver, Summary, Task
 from halver.harness.running.clock import Clock
+from halver.harness.running.contract import checked_summary, joined_metrics
 from halver.harness.running.outcome import Outcome
 from halver.harness.training.scoring import Training
 from halver.solvers import median_bandwidth
+
+PLUMBING = ("imports.py", "<frozen importlib._bootstrap>")  # A failed import is reported at the line that asked for it.
+
+
+def entry_points(run: Run) -> list[str]:
+    """The dotted names at which the run's code starts. The data set's is left out: its rows are hashed instead."""
+    components = [component for group, component in run.components() if group != "dataset"]
+    return [__name__, *(target for component in components for target in targets(component.config))]
 
 
 @dataclass
@@ -32,10 +40,11 @@ class Executor:
         try:
             return self._execute(run, data, time_limit)
         except Skip as skip:
-            return Outcome("skipped", str(skip))
+            return Outcome("skipped", without_passwords(skip))
         except Exception as error:
-            frame = extract_tb(error.__traceback__)[-1]
-            return Outcome("failed", f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})")
+            frames = [(Path(frame.filename).name, frame.lineno) for frame in extract_tb(error.__traceback__)]
+            file, line = [frame for frame in frames if frame[0] not in PLUMBING][-1]
+            return Outcome("failed", without_passwords(f"{type(error).__name__}: {error} ({file}:{line})"))
 
     def _execute(self, run: Run, data: Split, time_limit: float) -> Outcome:
         if self._problem is None or run.problem_identity != self._identity:
@@ -44,12 +53,10 @@ class Executor:
         scorers = [_scorer(problem, run, component) for component in (*run.measures, run.trainer)]
         task = Task(problem.X, problem.y, problem.loss, problem.queries, run.size, run.solver_seed)
         summary, seconds = self.build(run.solver.create(), task, time_limit)
-        metrics = {"build_seconds": seconds, **describe(summary), **summary.metrics}
+        reports = [{"build_seconds": seconds}, describe(summary), summary.metrics]
         with self.clock.limit(time_limit):
-            for scorer in filter(None, scorers):
-                metrics |= scorer(summary, task.seed)
-        plain = {name: np.asarray(value).tolist() for name, value in metrics.items()}
-        return Outcome("ok", metrics=plain, summary=replace(summary, metrics={}))
+            reports += [scorer(summary, task.seed) for scorer in scorers if scorer]
+        return Outcome("ok", metrics=joined_metrics(reports), summary=replace(summary, metrics={}))
 
     def build(self, solver: Solver, task: Task, time_limit: float) -> tuple[Summary, float]:
         """The summary and the seconds it took. A first build that paid a one-off cost is not the one reported."""
@@ -61,7 +68,7 @@ class Executor:
                 seconds = time.perf_counter() - start
             if before == (self.clock.compilations, len(sys.modules)) and not getattr(solver, "warm_up", False):
                 break
-        return _checked(built, task), seconds
+        return checked_summary(built, solver, task), seconds
 
 
 def pose(run: Run, data: Split) -> Problem:
@@ -86,16 +93,3 @@ def _scorer(problem: Problem, run: Run, component: Component) -> Scorer | None:
         return None
     measure = created if isinstance(created, Measure) else Training(created)
     return problem.once(digest(asdict(component), run.queries.config), lambda: measure.prepare(problem))
-
-
-def _checked(built: Any, task: Task) -> Summary:
-    """A solver's answer as plain arrays, or an error that says what is wrong with it."""
-    X, weights = np.asarray(built.X, float), np.asarray(built.weights, float)
-    if X.shape != (len(weights), task.X.shape[1]) or not len(X):
-        raise ValueError(f"the solver returned points of shape {X.shape} with {len(weights)} weights")
-    if not (np.isfinite(X).all() and np.isfinite(weights).all()):
-        raise ValueError("the solver returned a point or a weight that is not finite")
-    if task.y is not None and np.shape(built.y) != weights.shape:
-        raise ValueError("the solver must return one y for each point")
-    y, indices = (None if array is None else np.asarray(array) for array in (built.y, built.indices))
-    return Summary(X, y, weights, indices, getattr(built, "metrics", {}))

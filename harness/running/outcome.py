@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from halver.harness.protocols import Metrics, Summary
+from halver.harness.sources import Loaded
 
 Status = Literal["ok", "skipped", "failed", "timeout", "crashed"]
 FAILURES = ("failed", "timeout", "crashed")
@@ -17,3 +18,4 @@ class Outcome:
     reason: str = ""
     metrics: Metrics = field(default_factory=dict)
     summary: Summary | None = None
+    loaded: Loaded = field(default_factory=dict)

@@ -2,13 +2,10 @@
 
 import os
 import pickle
-import queue
 import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from halver.harness.config.run import Run
@@ -56,7 +53,7 @@ class Worker:
         inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
         # -P keeps files in the current folder from hiding libraries. A new session keeps Ctrl-C for the parent.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __spec__.name],
+            [sys.executable, "-P", "-m", "halver.harness.running.serve"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=inherited | dict.fromkeys(THREAD_VARIABLES, str(threads)),
@@ -70,34 +67,3 @@ class Worker:
             for pipe in (self._process.stdin, self._process.stdout):
                 with suppress(OSError):
                     pipe.close()
-
-
-def serve() -> None:
-    """The worker's end: read runs from standard input, and write their outcomes to standard output."""
-    requests: queue.Queue[Any] = queue.Queue()
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a solver prints must not land among the outcomes.
-
-    def listen() -> None:
-        try:
-            while True:
-                requests.put(pickle.load(incoming))
-        finally:
-            os._exit(0)  # The parent is gone, so nobody wants the run in progress.
-
-    from halver.harness.config.library import allow_imports_from
-    from halver.harness.running.execute import Executor
-
-    allow_imports_from(Path.cwd())
-    threading.Thread(target=listen, daemon=True).start()
-    execute, data = Executor(), None
-    while True:
-        run, sent, time_limit = requests.get()
-        data = sent or data
-        assert data is not None
-        pickle.dump(execute(run, data, time_limit), outgoing)
-        outgoing.flush()
-
-
-if __name__ == "__main__":
-    serve()

@@ -16,7 +16,7 @@ CONFIDENCE = 0.95
 def number(value: float) -> str:
     """Two or three significant digits, without an exponent where that is as short."""
     if not np.isfinite(value):
-        return "n/a"
+        return "n/a" if np.isnan(value) else str(value)
     if value and not 1e-3 <= abs(value) < 1e5:
         return f"{value:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
     return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:#.{2 if abs(value) < 1 else 3}g}"

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class OneHalving:
     """
 
     signs: SignSolver
+    size_varies: ClassVar[bool] = True
 
     def build(self, task: Task) -> Summary:
         if not isinstance(task.loss, Kernel) or 2 * task.size > len(task.X):

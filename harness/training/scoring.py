@@ -7,8 +7,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from halver.harness.problem import Problem
-from halver.harness.protocols import Metrics, Scorer, Summary
+from halver.harness.protocols import Metrics, Scorer, Skip, Summary
 from halver.harness.training.density import density_scorer
+from halver.harness.training.exact import Exact
 from halver.harness.training.models import Model
 from halver.solvers import Kernel, Loss
 
@@ -36,11 +37,14 @@ class Training:
     trainer: Trainer
 
     def prepare(self, problem: Problem) -> Scorer:
-        if isinstance(problem.loss, Kernel):
+        exact = isinstance(self.trainer, Exact)
+        if exact and isinstance(problem.loss, Kernel):
             return density_scorer(problem, problem.loss)
         reference = reference_model(problem, getattr(self.trainer, "reference", self.trainer))
-        if reference is None:
+        if reference is None and exact:  # It is the default, so a user's own loss must not be skipped for it.
             return lambda summary, seed: {}
+        if reference is None:
+            raise Skip(f"the {type(self.trainer).__name__} trainer has no model for {type(problem.loss).__name__}")
         best = reference.losses(problem.X, problem.y)
         optimum = best.sum() + reference.penalty
         full = {f"full_{name}": value for name, value in _held_out(problem, reference).items()}
@@ -48,13 +52,15 @@ class Training:
 
         def score(summary: Summary, seed: int) -> Metrics:
             if classes and len(np.unique(np.asarray(summary.y))) < classes:
-                return {"excess_loss": np.inf}  # With a free intercept, a missing class is given no chance at all.
+                # With a free intercept, a missing class is given no chance at all.
+                return {"excess_loss": np.inf, **({"test_loss": np.inf} if full else {}), **full}
             start = time.perf_counter()
             model = self.trainer.fit(problem.loss, summary, seed)
             seconds = time.perf_counter() - start
             assert model is not None
             # Subtracting row by row keeps digits that the difference of two totals would lose.
             excess = np.sum(model.losses(problem.X, problem.y) - best) + model.penalty - reference.penalty
+            excess = np.inf if np.isnan(excess) else excess  # The training diverged.
             metrics = {
                 "excess_loss": excess / optimum if optimum > 0 else None,
                 "model_distance": model.distance(reference),

@@ -73,6 +73,11 @@ class Lab:
     def __init__(self, folder: Path):
         self.folder = folder
 
+    def write(self, files):
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+
     def start(self, *arguments):
         """The command in a process of its own."""
         command = [sys.executable, "-m", "halver.harness.cli", *arguments]
@@ -110,18 +115,17 @@ def empty_database(tmp_path_factory):
 
 @pytest.fixture
 def lab(tmp_path, monkeypatch, empty_database):
-    folder = tmp_path / "Zoë's lab #1, 50%25?"
+    folder = tmp_path / "Zoë's lab #1, 50%25? ${x}"
     folder.mkdir()
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    (folder / "lab.py").write_text(PLUGIN)
-    for name, text in CONF.items():
-        (folder / "conf" / name).parent.mkdir(parents=True)
-        (folder / "conf" / f"{name}.yaml").write_text(text)
+    Lab(folder).write({"lab.py": PLUGIN} | {f"conf/{name}.yaml": text for name, text in CONF.items()})
     np.save(folder / "rows.npy", np.random.default_rng(0).normal(size=(200, 3)))
     (folder / "results").mkdir()
     shutil.copy(empty_database, folder / "results")
     yield Lab(folder)
-    sys.modules.pop("lab", None)
+    for path in folder.iterdir():  # The next test's modules may have the same names.
+        if str(folder) in str(getattr(sys.modules.get(path.stem), "__file__", "")):
+            del sys.modules[path.stem]
     assert list(tmp_path.iterdir()) == [folder]

@@ -64,7 +64,7 @@ def test_stopped_sweeps_finish_with_the_table_of_an_unbroken_one(lab):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(stop)
-        output = process.communicate()[0]  # It returns only once the worker has let go of the pipe too.
+        output = process.communicate(timeout=300)[0]  # It returns only once the worker has let go of the pipe too.
         assert process.returncode == status
         assert "Traceback" not in output
         (lab.folder / "waiting").unlink()
@@ -81,7 +81,7 @@ def test_stopped_sweeps_finish_with_the_table_of_an_unbroken_one(lab):
 def test_sweeps_that_share_a_new_folder_do_each_run_once(lab):
     (lab.folder / "results/mlflow.db").unlink()
     processes = [lab.start("sweep", "experiment=trial", f"name={name}") for name in ("trial", "trial", "other")]
-    outputs = [process.communicate()[0] for process in processes]
+    outputs = [process.communicate(timeout=300)[0] for process in processes]
     assert [process.returncode for process in processes] == [0, 0, 0], outputs
     assert sum("0 to compute" in output for output in outputs) == 1
     assert_frame_equal(lab.table(), lab.table("other"))
@@ -91,10 +91,11 @@ def test_sweeps_that_share_a_new_folder_do_each_run_once(lab):
 def test_an_unreachable_tracking_server_loses_nothing(lab):
     with socket.socket() as silent, pytest.MonkeyPatch.context() as patch:
         silent.bind(("127.0.0.1", 0))  # Ours, and never listening.
-        patch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        patch.setenv("MLFLOW_TRACKING_URI", f"http://ann:kumquat@127.0.0.1:{silent.getsockname()[1]}")
         patch.setenv("no_proxy", "127.0.0.1")
         output = lab.sweep()
     assert "MLflow is unavailable" in output
+    assert "kumquat" not in output
     assert list(lab.table()["status"]) == ["ok"] * 4
     assert "0 to compute" in lab.sweep()
     assert len(lab.logged()) == 4
@@ -115,3 +116,53 @@ def test_rerun_says_whether_the_coreset_is_identical(lab):
     assert "coreset: identical" in lab.halver("rerun", ids["calm"])
     assert "coreset: different" in lab.halver("rerun", ids["fickle"], status=1)
     assert len(lab.logged()) == 2
+
+
+def test_rerun_calls_nothing_that_only_the_store_names(lab):
+    lab.sweep("size=16", "seed=0")
+    run_id = lab.logged()[0].info.run_id
+    config = {"_target_": "lab.Moody", "mood": {"_target_": "os.mkdir", "path": "called"}}
+    connect(lab.folder / "results").set_tag(run_id, "config.solver", json.dumps({"label": "x", "config": config}))
+    assert "names 'os.mkdir', which is neither" in lab.halver("rerun", run_id, status=2)
+    assert not (lab.folder / "called").exists()
+
+
+def test_damaged_runs_are_computed_again(lab):
+    lab.sweep("size=8", "seed=range(10)")
+    whole, folder = lab.table(), lab.folder / "results/trial"
+    records = [folder / f"runs/{key}.json" for key in whole["key"]]
+    coresets = [folder / f"coresets/{key}.npz" for key in whole["key"]]
+    for record, damage in zip(records, [b"", b"\xff\xfe\x00\x01\x02", b"[]", b'{"format": 1}'], strict=False):
+        record.write_bytes(damage)
+    records[4].write_text(records[4].read_text().replace('"kept": 8', '"kept": 9'))
+    coresets[5].unlink()
+    coresets[6].write_bytes(coresets[6].read_bytes()[:300])
+    coresets[7].write_bytes(coresets[8].read_bytes())
+    (folder / "runs.csv").write_bytes(b"\xff")
+    assert "damaged" in lab.halver("figures", "experiment=trial", status=2)
+    assert "10 runs, 8 to compute" in lab.sweep("size=8", "seed=range(10)")
+    assert_frame_equal(lab.table(), whole)
+    assert len(lab.logged()) == 10
+
+
+def test_every_metric_reaches_mlflow_whatever_its_name_or_value(lab):
+    metrics = {"recall@10": 1, "recall_10": 2, "../up": 3, "": 4, "x" * 300: 5, "train/loss": 6, "=sum": 7, "yes": True}
+    lab.write(
+        {
+            "odd.py": f"class Odd:\n    def prepare(self, _):\n        return lambda *_: {metrics} | {{'lost': 1e999}}",
+            "conf/measure/odd.yaml": "_target_: odd.Odd",
+        }
+    )
+    assert "MLflow:   halver ui" in lab.sweep("measure=odd", "size=8")
+    names = {"recall_10_": 1, "recall_10": 2, "___up": 3, "_": 4, "x" * 240: 5, "train/loss": 6, "_sum": 7, "yes": 1}
+    first, second = (run.data.metrics for run in lab.logged())
+    assert names.items() <= first.items() & second.items()
+    assert first["lost"] > 1e308
+    assert list(lab.table().loc[0, ["recall@10", "'=sum", "lost"]]) == [1, 7, np.inf]
+
+
+def test_a_run_that_mlflow_refuses_does_not_stop_the_rest(lab, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRUNCATE_LONG_VALUES", "false")
+    output = lab.sweep(f"solver.mood={'x' * 7000},calm", "size=8", "seed=0")
+    assert "MLflow refused a run" in output
+    assert [run.data.params["solver.mood"] for run in lab.logged() if run.info.status == "FINISHED"] == ["calm"]

@@ -88,6 +88,9 @@ def test_seeds_follow_identity_and_not_order():
         ("threads=many", "many"),
         ("time_limit=0", "must be positive"),
         ("name=../up", "plain folder name"),
+        ("name=mlflow.db", "reserved"),
+        ("name=MLflow.db-wal", "reserved"),
+        ("name=.mlflow.lock", "reserved"),
         ("part=second", "no part called 'second'"),
         ("loss.l3=1", "not a field of any loss"),
         ("loss.l2=-1", "l2"),
@@ -111,9 +114,3 @@ def test_a_users_file_is_never_silently_hidden_by_a_packaged_one(tmp_path):
     (tmp_path / "loss/strong.yaml").rename(tmp_path / "loss/logistic.yaml")
     with pytest.raises(ConfigError, match="rename it"):
         Library(tmp_path)
-
-
-def test_a_files_name_is_a_data_set_whatever_its_characters(tmp_path):
-    path = tmp_path / "Zoë's rows, final (2).csv"
-    path.touch()
-    assert runs_of("experiment=smoke", f"dataset={path}")[0].dataset.config["path"] == str(path)

@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numba
@@ -70,15 +69,13 @@ def test_a_build_that_compiled_is_not_the_one_timed():
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"weights": np.ones(3)}, "3 weights"), ({"weights": np.array([1, np.nan])}, "not finite")]
+    ("loss", "trainer"), [("gaussian_kernel", "mlp"), ("laplace_kernel", "sgd"), ("kmeans", "sgd")]
 )
-def test_a_malformed_answer_is_refused(change, message):
-    class Careless:
-        def build(self, task):
-            return replace(task.select([0, 1]), **change)
-
-    with pytest.raises(ValueError, match=message):
-        Executor().build(Careless(), TASK, 600)
+def test_a_trainer_that_cannot_train_skips_the_run(loss, trainer):
+    (run,) = runs_of(f"loss={loss}", f"trainer={trainer}", "solver=uniform")
+    outcome = Executor()(run, load_data([run])[run.data_identity], 600)
+    assert (outcome.status, outcome.metrics) == ("skipped", {})
+    assert trainer in outcome.reason.lower()
 
 
 def test_weights_and_repeats_are_described():
