@@ -19,6 +19,7 @@ from .losses.kernels.base import Kernel, median_bandwidth
 from .losses.kernels.gaussian import GaussianKernel
 from .losses.kernels.laplace import LaplaceKernel
 from .losses.kmeans import KMeans
+from .losses.linear.base import LinearModel
 from .losses.linear.classifier import LinearClassifier
 from .losses.linear.hinge import Hinge
 from .losses.linear.least_squares import LeastSquares
@@ -58,6 +59,7 @@ __all__ = [
     "LaplaceKernel",
     "LeastSquares",
     "LinearClassifier",
+    "LinearModel",
     "Logistic",
     "Loss",
     "PairedFlips",

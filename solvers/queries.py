@@ -48,23 +48,23 @@ def as_queries(queries: Any) -> Queries:
 class Region:
     """The queries c + shape @ v, for c among `centers` and |v| <= 1.
 
-    Every query set is a list of these. `shape` is a radius, or a matrix that is applied to each
+    Every query set is a list of these. `shape` is a radius, or a dense or sparse matrix that is applied to each
     stretch of its own length (each class's model, say). A radius of 0 leaves the centres alone.
     """
 
     centers: Array
-    shape: Array | float = 0.0
+    shape: Any = 0.0
 
     def stretch(self, offsets: Array, *, adjoint: bool = False) -> Array:
         """shape @ v for each row v, or shape.T @ v."""
-        if not isinstance(self.shape, np.ndarray):
+        if np.isscalar(self.shape):
             return offsets * self.shape
         matrix = self.shape if adjoint else self.shape.T
-        return (offsets.reshape(-1, len(matrix)) @ matrix).reshape(offsets.shape)
+        return (offsets.reshape(-1, matrix.shape[0]) @ matrix).reshape(offsets.shape)
 
     @property
     def finite(self) -> bool:
-        return not np.any(self.shape)
+        return bool(np.isscalar(self.shape) and self.shape == 0)
 
     def spread(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Centres and offsets of queries that cover the region: several centres themselves, or points around one.

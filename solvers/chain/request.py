@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compactors.effort import EFFORTS
 from ..compactors.pool import Instance
-from ..compactors.sensitivity import Sensitivity
+from ..compactors.sensitivity import Sensitivity, Uniform
 from ..data import checks
 from ..data.rows import Rows
 from ..losses.base import Loss, as_loss
@@ -44,14 +44,14 @@ class Request:
         loss.check(rows, self.queries)
         if self.chain.merge_duplicates and len(rows) > self.size:
             rows = duplicates.merged(rows, self.size, rng)
-        return Instance(rows, rows.weights, loss, self.queries, self.chain.budget(self.effort), rng, context)
+        return Instance(rows, rows.weights, self.size, loss, self.queries, self.chain.budget(self.effort), rng, context)
 
     def selector(self) -> Selector:
         if not (self.final and self.chain.aims):
             return _wrapped(self.chain)
-        # Only a chain that reweights may end with the unequal weights of a rival.
-        rivals = (_wrapped(Chain(opening=Sensitivity("leverage"))),) if self.chain.reweight else ()
-        return BestTrained(_wrapped(self.chain), rivals)
+        # Only a chain that reweights may end with the unequal weights of importance sampling.
+        samplers = (Uniform(), Sensitivity("phi"), Sensitivity("leverage")) if self.chain.reweight else (Uniform(),)
+        return BestTrained(_wrapped(self.chain), tuple(_wrapped(Chain(opening=sampler)) for sampler in samplers))
 
     def run(self, rows: Rows, rng: np.random.Generator, context: Rows | None = None) -> tuple[Array, Array]:
         """Positions in the rows' source, in rising order, and their weights."""

@@ -24,6 +24,7 @@ class Instance:
 
     rows: Rows
     offered: Array
+    size: int
     loss: Loss
     queries: Queries
     effort: Effort
@@ -36,7 +37,9 @@ class Instance:
     @property
     def embedding(self) -> Embedding:
         if self.phi is None:
-            self.phi = self.loss.embed(self.rows if self.context is None else self.context, self.queries, self.rng)
+            self.phi = self.loss.embed(
+                self.rows if self.context is None else self.context, self.queries, self.size, self.rng
+            )
         return self.phi
 
     def after(self, index: Array, weights: Array) -> "Instance":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..numerics.arrays import Array
-from ..numerics.linalg import typical_row
+from ..numerics.linalg import scattered, typical_row
 from .rows import Rows
 
 MARGINS = np.array([-0.06, -0.02, 0, 0.02, 0.06])  # Quantiles around a cut that bound the buckets of its radix sort.
@@ -18,7 +18,7 @@ def split(rows: Rows, p: Array, most: int) -> list[tuple[Array, int]]:
         if quota <= most:
             cells.append((index, quota))
             continue
-        probed = index[:: -(-len(index) // 1024)]
+        probed = index[scattered(len(index), 1024)]
         probes = rows.take(probed).X
         axis = np.abs(probes - typical_row(probes)).mean(0).argmax()
         parts = -(-quota // most)

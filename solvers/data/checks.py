@@ -1,6 +1,7 @@
 """Turn what users pass into `Rows`, or say what is wrong with it."""
 
 from collections.abc import Collection
+from itertools import combinations
 from numbers import Integral, Real
 from typing import Any
 
@@ -48,10 +49,41 @@ def _array(name: str, values: Any) -> Array:
         raise ValueError(f"{name} must have rows of equal length") from error
 
 
+def column_names(X: Any) -> list[str] | None:
+    """The names of a frame's or an Arrow table's columns."""
+    names = getattr(X, "column_names", None) if hasattr(X, "schema") else None
+    names = getattr(X, "columns", None) if names is None else names
+    return None if names is None else [str(name) for name in names]
+
+
+def in_column_order(X: Array, names: list[str] | None, wanted: list[str] | None) -> Array:
+    """A coreset's columns in the order of the data's, if both have names."""
+    if names is None or wanted is None or names == wanted:
+        return X
+    if sorted(names) != sorted(wanted) or len(set(names)) < len(names):
+        raise ValueError(f"core has the columns {names}, but X has {wanted}")
+    return X[:, [names.index(name) for name in wanted]]
+
+
+def _same_order(**given: Any) -> None:
+    """Rows are paired by position, so pandas objects with the same index in different orders would be mispaired."""
+    indexes = [(name, values.index) for name, values in given.items() if hasattr(values, "iloc")]
+    for (name, index), (other_name, other) in combinations(indexes, 2):
+        if len(index) == len(other) and not index.equals(other) and index.isin(other).all() and other.isin(index).all():
+            raise ValueError(
+                f"{name} and {other_name} have the same index labels in different orders, and rows are paired by "
+                f"position: pass {other_name}.loc[{name}.index], or {other_name}.to_numpy() if the order is right"
+            )
+
+
 def as_numbers(name: str, values: Any, ndim: int) -> Array:
     """Finite numbers in `ndim` dimensions. An array of a numeric type is not copied."""
-    columns = getattr(values, "columns", None)
-    if columns is not None and all(getattr(dtype, "kind", "O") in "biuf" for dtype in values.dtypes):
+    columns = column_names(values)
+    if (
+        hasattr(values, "iloc")
+        and columns is not None
+        and all(getattr(dtype, "kind", "O") in "biuf" for dtype in values.dtypes)
+    ):
         values = values.to_numpy(np.float64, na_value=np.nan)
     array = _array(name, values)
     if array.ndim != ndim:
@@ -95,6 +127,7 @@ def labels(values: Any) -> Array:
 
 def columns_of(X: Any, y: Any, sample_weight: Any, target: str) -> tuple[Array, Array | None, Array]:
     """X, y and the weights as checked arrays of one length."""
+    _same_order(X=X, y=y, sample_weight=sample_weight)
     X = as_numbers("X", X, 2)
     if not 0 < X.shape[1] <= MAX_COLUMNS:
         raise ValueError(f"X must have 1 to {MAX_COLUMNS:,} columns, got {X.shape[1]:,}")

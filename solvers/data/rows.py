@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..numerics.arrays import Array
+from ..numerics.linalg import scattered
 from ..numerics.parallel import blocks, each
 
 Result = TypeVar("Result")
@@ -63,8 +64,8 @@ class Rows:
         return Rows(self.source, self.y[index], self.weights[index] if weights is None else weights, self.classes, at)
 
     def probes(self, most: int) -> "Rows":
-        """At most `most` evenly spaced rows."""
-        return self.take(np.arange(0, len(self), -(-len(self) // most)))
+        """At most `most` rows from all over."""
+        return self.take(scattered(len(self), most))
 
     def mean(self, values: Array) -> float:
         """The weighted mean of a number for each row."""

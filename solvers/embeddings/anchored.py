@@ -5,25 +5,25 @@ matches the three at several anchors trains like the full data at every penalty 
 anchor at the centre of the global ball, and the loss at a few queries on it, keep it sound far from them all.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from ..data.rows import Rows
 from ..data.sampling import subsample
-from ..numerics.arrays import Array
-from ..numerics.linalg import squared_norms, with_intercept
+from ..numerics.arrays import TINY, Array
+from ..numerics.linalg import scattered, squared_norms, with_intercept
 from ..numerics.parallel import each
 from ..queries import unit
-from .anchors import REACH, Anchors, scores_of
-from .base import ROWS_PER_PARAMETER, easiest, surveyed
-from .fitting import Objective
+from .anchors import REACH, Anchors
+from .base import Judge, surveyed
+from .fitting import column, scores_of
 from .moments import Moments, Term
 
 PRIMARY = 2.0  # The weight of the anchor at the user's own penalty, against 1 for the others.
 CURVED_WIDTH = 128  # Wider Hessians are left out: they cost d^2 a row, and no coreset could match them.
 CURVED_SLACK, FLAT_SLACK = 1e-6, 0.03
-EASY_SHARES = (0.7, 0.35)  # Shares of each class, easiest first, to which a starved choice is also narrowed.
 VALUE = 0.1  # The weight of an anchor's value, and of the constant. Neither moves an optimum.
 TERM_COLUMNS = 640  # Columns in all whitened copies of a row. Past this, anchors share a whitening.
 BALL_QUERIES = 32
@@ -38,16 +38,16 @@ class Anchored(Moments):
     A *head* is one output of one anchor. Each term of phi serves a run of heads, with one whitening.
     """
 
-    def __init__(self, anchors: Anchors, rng: np.random.Generator) -> None:
+    def __init__(self, anchors: Anchors, size: int, rng: np.random.Generator) -> None:
         self._anchors, objective, fits = (
             anchors,
             anchors.objective,
-            [anchors.fits[0], anchors.origin, *anchors.fits[1:]],
+            [anchors.fits[0], anchors.at_origin, *anchors.fits[1:]],
         )
         outputs, width = fits[0].model.shape
         self._models = np.stack([fit.model.ravel() for fit in fits])
         emphasis = np.r_[PRIMARY, np.ones(len(fits) - 1)]
-        self._emphasis = emphasis / np.linalg.norm(emphasis) / [fit.objective for fit in fits]
+        self._emphasis = emphasis / np.linalg.norm(emphasis) / [fit.scale for fit in fits]
         self._step = REACH / np.sqrt(width * outputs)
 
         terms = max(TERM_COLUMNS // width, 3)
@@ -55,54 +55,55 @@ class Anchored(Moments):
         if len(edges) > terms + 1:
             edges = np.r_[0, 1, np.linspace(2, len(fits), min(terms, len(fits)) - 1).round().astype(int)] * outputs
         self._groups = [slice(low, high) for low, high in pairwise(edges)]
-        self._curvatures = np.hstack([fit.curvatures / fit.objective for fit in fits])
-        self._penalties = np.repeat([fit.penalty / fit.objective for fit in fits], outputs, axis=0)
+        self._curvatures = np.hstack([fit.curvatures / fit.scale for fit in fits])
+        self._penalties = np.repeat([fit.penalty / fit.scale for fit in fits], outputs, axis=0)
         self._whiteners = list(each(self._whitener, self._groups))
 
-        self._far = anchors.ball().sample(BALL_QUERIES, rng)
-        if anchors.classes == 1:  # The optimum to come may be sharp, so look further out too.
-            self._far *= np.geomspace(1, 10, BALL_QUERIES)[:, None]
-        count = NEAR_QUERIES if anchors.loss.rough else 0
+        far = BALL_QUERIES if objective.loss.bounded_slope else 0
+        self._far = anchors.ball().sample(far, rng)
+        if anchors.one_class:  # The optimum to come may be sharp, so look further out too.
+            self._far *= np.geomspace(1, 10, far)[:, None]
+        count = NEAR_QUERIES if anchors.objective.loss.rough else 0
         self._near = np.where(np.arange(count) % 3, 0, rng.integers(len(fits), size=count))  # Mostly the user's own.
         term = np.searchsorted(edges, self._near, side="right") - 1
         self._offsets = unit(rng.normal(size=(count, width))) * np.geomspace(*NEAR_RADII, count)[:, None]
         for number, whiten in enumerate(self._whiteners):
-            self._offsets[term == number] @= whiten.T
+            self._offsets[term == number] = self._offsets[term == number] @ whiten.T
 
-        some = slice(None, None, -(-len(objective.Z) // 2048))
+        some = scattered(len(objective.Z), 2048)
         sampled, shares = self._sampled(objective.Z[some], objective.y[some]), objective.shares[some]
         self._mean = np.average(sampled, axis=0, weights=shares)
-        spread = np.sqrt(np.average((sampled - self._mean) ** 2, axis=0, weights=shares))[BALL_QUERIES:]
+        spread = np.sqrt(np.average((sampled - self._mean) ** 2, axis=0, weights=shares))[far:]
         self._scale = np.r_[
-            BALL_SHARE * REACH / np.sqrt(BALL_QUERIES) / np.maximum(self._mean[:BALL_QUERIES], 0.1),
-            1
-            / np.sqrt(max(count, 1))
-            / np.maximum(spread, 1e-3 * np.array([fit.objective for fit in fits])[self._near]),
+            BALL_SHARE * REACH / np.sqrt(BALL_QUERIES) / np.maximum(self._mean[:far], 0.1),
+            1 / np.sqrt(max(count, 1)) / np.maximum(spread, 1e-3 * np.array([fit.scale for fit in fits])[self._near]),
         ]
+        self.judge = None if anchors.one_class else _AnchorJudge(anchors)
         self.slack = CURVED_SLACK if width <= CURVED_WIDTH else FLAT_SLACK
         super().__init__(width, np.diff(edges).tolist(), 1 + len(fits) + len(self._mean), curved=width <= CURVED_WIDTH)
 
     def _whitener(self, heads: slice) -> Array:
-        penalty = np.exp(np.log(self._penalties[heads]).mean(0))
+        penalty = np.exp(np.log(self._penalties[heads] + TINY).mean(0))
         return self._anchors.objective.whitener(self._curvatures[:, heads].mean(1), penalty)
 
     def _sampled(self, Z: Array, y: Array) -> Array:
         """The loss at the far queries, then its remainder beyond first order at the near ones."""
-        loss = self._anchors.loss
-        far = loss.value(scores_of(Z, self._far), y)
+        loss = self._anchors.objective.loss
+        y = column(y)
+        far = loss.value(scores_of(Z, self._far), y)[:, 0] if len(self._far) else np.empty((len(Z), 0))
         if not len(self._near):
             return far
         scores, moves = scores_of(Z, self._models), scores_of(Z, self._offsets)
-        expected = loss.value(scores, y)[:, self._near] + loss.terms(scores, y)[1][:, 0, self._near] * moves[:, 0]
-        return np.hstack([far, loss.value(scores[..., self._near] + moves, y) - expected])
+        expected = loss.value(scores, y)[:, 0, self._near] + loss.terms(scores, y)[1][:, 0, self._near] * moves[:, 0]
+        return np.hstack([far, loss.value(scores[..., self._near] + moves, y)[:, 0] - expected])
 
     def _heads(self, rows: Rows) -> tuple[Array, Array, Array, Array]:
         """The centred rows, each anchor's value, and each head's slope and curvature, scaled for phi."""
         Z = with_intercept(rows.X, self._anchors.center)
-        values, slopes, bends = self._anchors.loss.terms(scores_of(Z, self._models), rows.y)
+        values, slopes, bends = self._anchors.objective.loss.terms(scores_of(Z, self._models), column(rows.y))
         factor = (self._step * self._emphasis)[:, None, None]
         slopes, bends = (np.multiply(t.T, factor, order="C").reshape(-1, len(Z)) for t in (slopes, bends))
-        return Z, values, slopes, bends * (self._step / np.sqrt(2) * bool(self._second))
+        return Z, values[:, 0], slopes, bends * (self._step / np.sqrt(2) * bool(self._second))
 
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
         Z, values, slopes, bends = self._heads(rows)
@@ -110,7 +111,7 @@ class Anchored(Moments):
         plain[:, 1 : 1 + len(self._models)] = values * (VALUE * self._emphasis)
         plain[:, 1 + len(self._models) :] = (self._sampled(Z, rows.y) - self._mean) * self._scale
         for (u, s, h), heads, whiten in zip(terms, self._groups, self._whiteners, strict=True):
-            np.matmul(whiten.T, Z.T, out=u.T)
+            u.T[:] = whiten.T @ Z.T
             s[:] = slopes[heads].T
             h[:] = bends[heads].sum(0) / np.sqrt(s.shape[1])
 
@@ -135,17 +136,31 @@ class Anchored(Moments):
             moments[: heads.stop - heads.start] = gradients[heads] @ whiten
         return importance, total
 
-    def shortlists(self, rows: Rows, size: int) -> list[Array]:
-        """Too few rows are separable, and hard ones among them tilt and sharpen the model. Easy ones do not."""
-        if size >= ROWS_PER_PARAMETER * self._models.shape[1] or self._anchors.classes == 1:
-            return []
-        losses = rows.per_row(lambda block: self._heads(block)[1][:, 0], self.width)
-        return easiest(losses, rows.y, EASY_SHARES, size)
+
+@dataclass(frozen=True, eq=False)
+class _AnchorJudge(Judge):
+    anchors: Anchors
+
+    @property
+    def parameters(self) -> int:
+        return self.anchors.origin.size
+
+    def losses(self, rows: Rows) -> Array:
+        objective, model = self.anchors.objective, self.anchors.fits[0].model
+
+        def losses(block: Rows) -> Array:
+            scores = scores_of(with_intercept(block.X, objective.center), model[None])
+            return objective.loss.value(scores, column(block.y))[:, 0, 0]
+
+        return rows.per_row(losses)
 
     def regret(self, core: Rows) -> float:
-        """The objective, on the anchors' sample, of the model that the coreset trains."""
-        anchors, own = self._anchors, self._anchors.fits[0]
-        small = Objective(
-            anchors.loss, with_intercept(core.X, anchors.center), core.y, core.weights / core.weights.sum()
-        )
-        return anchors.objective.at(small.minimum(anchors.origin.model, own.penalty).model, own.penalty).objective
+        """The divergence, on the anchors' sample, between the trained model and the best: the worst of any."""
+        anchors, objective = self.anchors, self.anchors.objective
+
+        regrets = []
+        for best in anchors.fits[: anchors.likely]:
+            for trained in objective.over(core).optima(best.model, best.penalty):
+                expected = best.objective + np.vdot(objective.gradient(best), trained.model - best.model)
+                regrets.append((objective.at(trained.model, best.penalty).objective - expected) / best.scale)
+        return float(max(regrets))

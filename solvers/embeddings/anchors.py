@@ -1,6 +1,9 @@
-"""The models that a user may plausibly fit: anchors along the regularisation path, and a global ball."""
+"""The linear models that a user may plausibly fit: anchors along the regularisation path, and a global ball."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from ..data.rows import Rows
 from ..data.sampling import subsample
@@ -8,83 +11,103 @@ from ..numerics.arrays import Array
 from ..numerics.linalg import squared_norms, typical_row, with_intercept
 from ..numerics.parallel import each
 from ..queries import Region
-from .fitting import Fit, Objective, Smooth
+from .fitting import Fit, Objective, Smooth, column
 
-SAMPLE_ROWS = 6000  # The sample behind the anchors. Matching the Hessian makes up for its error.
+SAMPLE_ROWS = 6000  # The sample on which anchors are first fitted, and which gives their Hessians.
 SAMPLE_ROUNDS = 4  # Each round adds the rows that the last fit got wrong, which nearly separable data needs.
-TRUSTED = 1.05  # A fit is trusted once its loss on all rows is within this factor of its loss on the sample.
+TRUSTED = 0.05  # A fit is trusted once its losses on all rows and on the sample differ by less than this share.
+SMOOTHINGS = 8  # Most times that a fit is repeated because its residuals shrank, and its smoothing with them.
 MAX_ANCHORS = 5
 PATH_STEPS = 12  # Most penalties fitted along the path; they are at least a factor of 8 apart.
 LARGE_MODEL = 500  # With more parameters, no coreset can match many anchors, so the path has a third of the steps.
 DISTINCT = 0.1  # Anchors closer than this, as the root of their relative divergence, count as one.
-LEAST_PENALTY = 1e-10  # On standardised columns. It keeps the optimum of separable data finite.
+FLAT = 1e-13  # The least curvature of a row, against the mean at the origin.
+LEAST_STRENGTH = 1e-10  # The weakest penalty on the path, against the narrowest column's curvature.
+MARGIN_CURVATURE = 0.25  # A margin has no unit, so all classifiers take the logistic loss's curvature at 0.
 UNSCALED = 10  # Columns count as unscaled if a variance is further from 1 than this factor.
-FEW_MODELS = 40  # Scores of fewer are stored column by column, so that NumPy's inner loops stay long.
 REACH = 0.5  # The length of a typical step away from an anchor, in the metric of Hessian over loss.
+CONVERGED = 1e-13  # The relative excess loss of a fit that is final.
+MAX_PASSES = 300
 
 
-def scores_of(Z: Array, queries: Array) -> Array:
-    """w.x + b, of shape (rows, outputs, queries)."""
-    models = queries.reshape(-1, Z.shape[1])
-    if len(models) < FEW_MODELS:
-        return (models @ Z.T).reshape(len(queries), -1, len(Z)).T
-    by_output = queries.reshape(len(queries), -1, Z.shape[1]).transpose(1, 0, 2).reshape(models.shape)
-    return (Z @ by_output.T).reshape(len(Z), -1, len(queries))
+class SampleFit:
+    """The model at the user's own penalty, fitted to a sample that holds the rows which matter to it.
 
-
-class Anchors:
-    """Fits along the path, the user's own penalty first. Models here act on rows (x - center, 1)."""
+    Models act on rows (x - center, 1). `origin` is the zero model for classes, and the best constant for numbers.
+    """
 
     def __init__(self, loss: Smooth, rows: Rows, rng: np.random.Generator) -> None:
-        self.loss, self.classes = loss, rows.classes
-        self.center = typical_row(rows.probes(256).X)
+        self.rows, self.center = rows, typical_row(rows.probes(256).X)
         self.strength = loss.l2 / rows.weights.sum()
-        origin = np.zeros((loss.outputs(rows.classes), rows.width + 1))
-        if rows.y.min() == rows.y.max():  # No optimum exists until a stream brings a second class.
-            self._adopt(subsample(rows, SAMPLE_ROWS, rng))
-            self.fits, self.classes = [self.objective.at(origin, self._penalty(self.strength))], 1
+        self.constant = np.zeros((loss.outputs(rows.classes), rows.width + 1))
+        self.one_class = bool(rows.classes) and rows.y.min() == rows.y.max()
+        if not self.one_class:
+            self.constant[:, -1] = loss.intercept(rows)
+        self.origin = np.zeros_like(self.constant) if rows.classes else self.constant
+        if self.one_class:  # No optimum exists until a stream brings a second class.
+            self._adopt(loss, subsample(rows, SAMPLE_ROWS, rng))
+            self.own = self.objective.at(self.origin, self.penalty(self.strength))
         else:
-            self.fits = self._spaced(self._own_fit(rows, origin, rng), origin)
-        self.origin = self.objective.at(origin, np.append(self.variance, 1))  # The penalty gives the ball's metric.
+            self.own = self._trusted_fit(loss, rng)
 
-    def _own_fit(self, rows: Rows, origin: Array, rng: np.random.Generator) -> Fit:
+    @property
+    def sampled(self) -> bool:
+        """Whether the sample is less than all rows."""
+        return len(self.objective.y) < len(self.rows)
+
+    def penalty(self, strength: float | Array) -> Array:
+        return np.append(strength + np.zeros(len(self.center)), 0)
+
+    def _trusted_fit(self, loss: Smooth, rng: np.random.Generator) -> Fit:
         """Draw samples, by the importance that the last fit gives, until a fit holds on all rows."""
-        size = max(SAMPLE_ROWS, 8 * rows.width)
-        totals = rows.class_totals(rows.weights)
-        importance = (1 + totals.sum() / rows.classes / totals.clip(1e-100))[rows.y]
-        start, trusted = origin, len(rows) <= size
+        rows, importance = self.rows, np.ones(len(self.rows))
+        if rows.classes:
+            totals = rows.class_totals(rows.weights)
+            importance = (1 + totals.sum() / rows.classes / totals.clip(1e-100))[rows.y]
+        start, trusted = self.constant, False
         for rounds_left in reversed(range(SAMPLE_ROUNDS)):
-            self._adopt(subsample(rows, size, rng, importance))
-            penalty = self._penalty(self.strength)
-            start = min((start, origin), key=lambda model: self.objective.at(model, penalty).objective)
-            fit = self.objective.minimum(start, penalty)
-            if trusted or not rounds_left:
+            self._adopt(loss, subsample(rows, max(SAMPLE_ROWS, 8 * rows.width), rng, importance))
+            fit = self._fit_from(start)
+            if trusted or not self.sampled or not rounds_left:
                 break
-            objective = self._inspect(rows, fit, importance) + (penalty * fit.model**2).sum() / 2
-            start, trusted = fit.model, 1 / TRUSTED < objective / fit.objective < TRUSTED
+            objective = self._inspect(fit, importance) + (fit.penalty * fit.model**2).sum() / 2
+            start, trusted = fit.model, abs(objective - fit.objective) < TRUSTED * fit.scale
         return fit
 
-    def _adopt(self, sample: Rows) -> None:
+    def _adopt(self, loss: Smooth, sample: Rows) -> None:
         shares = sample.weights / sample.weights.sum()
         Z = with_intercept(sample.X, self.center)
-        self.objective = Objective(self.loss, Z, sample.y, shares)
         self.mean = shares @ Z[:, :-1]
         variance = shares @ (Z[:, :-1] - self.mean) ** 2
         self.variance = np.where(variance > 1e-100, variance, 1.0)
+        plain = Objective(loss.around(Z @ self.constant.T, sample.y, shares), Z, sample.y, shares, self.center)
+        measured = float(shares @ plain.at(self.origin, self.penalty(0)).curvatures.mean(1))
+        self.curvature = MARGIN_CURVATURE if sample.classes or not measured else measured
+        self.objective = replace(plain, least_curvature=FLAT * self.curvature)
 
-    def _penalty(self, strength: float | Array) -> Array:
-        return np.append(strength + LEAST_PENALTY * self.variance, LEAST_PENALTY)
+    def _fit_from(self, start: Array) -> Fit:
+        penalty = self.penalty(self.strength)
+        model = min((self.constant, start), key=lambda model: self.objective.at(model, penalty).objective)
+        for _ in range(SMOOTHINGS):
+            objective = self.objective
+            fit = objective.best(model, penalty)
+            loss = objective.loss.around(fit.scores, objective.y, objective.shares)
+            if loss == objective.loss:
+                break
+            model, self.objective = fit.model, replace(objective, loss=loss)
+        return fit
 
-    def _inspect(self, rows: Rows, fit: Fit, importance: Array) -> float:
+    def _inspect(self, fit: Fit, importance: Array) -> float:
         """The mean loss on all rows. Adds to `importance` each row's leverage, and how far it moves the fit."""
-        whiten = self.objective.whitener(fit.curvatures.mean(1), fit.penalty)
+        rows, whiten = self.rows, self.objective.whitener(fit.curvatures.mean(1), fit.penalty)
 
         def inspect(block: Rows) -> tuple[float, Array]:
             Z = with_intercept(block.X, self.center)
-            values, slopes, _ = self.loss.terms(scores_of(Z, fit.model[None]), block.y)
-            leverage = squared_norms((whiten.T @ Z.T).T)
-            scores = np.stack([leverage, np.sqrt(squared_norms(slopes[..., 0]) * leverage)])
-            return float(block.weights @ values[:, 0]), np.minimum(scores, 1e30).astype(np.float32)
+            with np.errstate(all="ignore"):
+                values, slopes, _ = self.objective.loss.terms((fit.model @ Z.T).T[..., None], column(block.y))
+                leverage = squared_norms((whiten.T @ Z.T).T) / fit.scale
+                scores = np.stack([leverage, np.sqrt(squared_norms(slopes[..., 0]) * leverage / fit.scale)])
+                return float(block.weights @ values[:, 0, 0]), np.fmin(scores, 1e30).astype(np.float32)
 
         losses, parts = zip(*rows.scan(inspect, 4 * rows.width), strict=True)
         importance /= rows.mean(importance)
@@ -92,23 +115,52 @@ class Anchors:
             importance += scores * np.float64(share / max(rows.mean(scores), 1e-100))
         return float(sum(losses) / rows.weights.sum())
 
-    def _spaced(self, own: Fit, origin: Array) -> list[Fit]:
-        """The user's fit, and others that lie as far apart along the path as they can."""
-        strongest = max(self.variance.max(), self.strength)
-        weakest = np.clip(self.strength / 100, LEAST_PENALTY * self.variance.min(), strongest / 100)
-        steps = PATH_STEPS if origin.size < LARGE_MODEL else PATH_STEPS // 3
+    def optimum(self) -> Array:
+        """The converged model of all rows, as a query."""
+        fit = self.own if self.one_class else self.objective.polished([self.own], self.rows, CONVERGED, MAX_PASSES)[0]
+        return self.query(fit.model)
+
+    def query(self, model: Array) -> Array:
+        """The same model in the data's own coordinates, flattened."""
+        return np.column_stack([model[:, :-1], model[:, -1] - model[:, :-1] @ self.center]).ravel()
+
+
+class Anchors(SampleFit):
+    """Fits along the path. The first `likely` ones are at the user's own penalty.
+
+    That is one fit, or two if the columns are unscaled: the user may well standardise them before fitting.
+    """
+
+    def __init__(self, loss: Smooth, rows: Rows, rng: np.random.Generator) -> None:
+        super().__init__(loss, rows, rng)
+        self.fits = [self.own]
+        if self.strength and not self.one_class and np.abs(np.log(self.variance)).max() > np.log(UNSCALED):
+            self.fits.append(self.objective.best(self.own.model, self.penalty(self.strength * self.variance)))
+        self.likely = len(self.fits)
+        if not self.one_class:
+            self.fits += self._spaced()
+        # This penalty gives the metric of the standardised ball.
+        self.at_origin = self.objective.at(self.origin, 4 * self.curvature * np.append(self.variance, 1))
+        self.at_origin = replace(self.at_origin, scale=self.objective.at(self.origin, self.penalty(0)).scale)
+
+    def _spaced(self) -> list[Fit]:
+        """Fits that lie as far along the path from the user's own, and from each other, as they can."""
+        strongest = max(4 * self.curvature * self.variance.max(), self.strength)
+        least = LEAST_STRENGTH * self.curvature * self.variance.min()
+        weakest = min(max(self.strength / 100, least), strongest / 100)
+        steps = PATH_STEPS if self.origin.size < LARGE_MODEL else PATH_STEPS // 3
         strengths = np.geomspace(strongest, weakest, min(steps, 1 + int(np.log(strongest / weakest) / np.log(8))))
 
         def follow(leg: tuple[Array, Array]) -> list[Fit]:
             model, fits = leg[0], []
             for strength in leg[1]:
-                fits.append(self.objective.minimum(model, self._penalty(strength)))
+                fits.append(self.objective.minimum(model, self.penalty(strength)))
                 model = fits[-1].model
             return fits
 
         above, below = strengths[strengths > 2 * self.strength], strengths[strengths < self.strength / 2]
-        stronger, weaker = each(follow, [(origin, above), (own.model, below)])
-        path = [*stronger, own, *weaker]
+        stronger, weaker = each(follow, [(self.constant, above), (self.own.model, below)])
+        path = [*stronger, self.own, *weaker]
         places = np.cumsum([0.0, *map(self._distance, path, path[1:])])
         chosen = [len(stronger)]
         while len(chosen) < MAX_ANCHORS:
@@ -116,28 +168,41 @@ class Anchors:
             if gaps.max() < DISTINCT:
                 break
             chosen.append(int(gaps.argmax()))
-        fits = [path[i] for i in chosen]
-        if np.abs(np.log(self.variance)).max() > np.log(UNSCALED):  # The user may well standardise before fitting.
-            fits.insert(1, self.objective.minimum(own.model, self._penalty(self.strength * self.variance)))
-        return fits
+        return [path[i] for i in chosen[1:]]
 
     def _distance(self, a: Fit, b: Fit) -> float:
         divergence = self.objective.shares @ np.abs(((a.slopes - b.slopes) * (a.scores - b.scores)).sum(1))
-        return float(np.sqrt(divergence / np.sqrt(a.objective * b.objective)))
+        return float(np.sqrt(divergence / np.sqrt(a.scale * b.scale)))
 
     def ball(self) -> Region:
         """The unit ball of the standardised columns."""
-        shape = np.diag(np.append(1 / np.sqrt(self.variance), 1))
-        shape[-1, :-1] = -self.mean / np.sqrt(self.variance)
-        return Region(np.zeros((1, self.fits[0].model.size)), shape)
+        scale = sparse.diags_array(np.append(1 / np.sqrt(self.variance), 1))
+        return Region(np.zeros((1, self.origin.size)), _moved_origin(self.mean) @ scale)
 
     def regions(self) -> list[Region]:
-        """An ellipsoid around each anchor, then the ball, in the data's own coordinates."""
-        uncenter = np.eye(len(self.center) + 1)
-        uncenter[-1, :-1] = -self.center
-        regions = []
-        for fit in self.fits:
-            shape = self.objective.whitener(fit.curvatures.mean(1), fit.penalty) * REACH * np.sqrt(fit.objective)
-            regions.append(Region((fit.model @ uncenter.T).reshape(1, -1), uncenter @ shape))
-        ball = self.ball()
-        return [*regions, Region(ball.centers, uncenter @ ball.shape)]
+        """An ellipsoid around each anchor, then the ball if the loss allows, in the data's own coordinates."""
+        uncenter = _moved_origin(self.center)
+        regions = [Region(self.query(fit.model)[None], uncenter @ self._ellipsoid(fit)) for fit in self.fits]
+        if self.objective.loss.bounded_slope:
+            ball = self.ball()
+            regions.append(Region(ball.centers, uncenter @ ball.shape))
+        return regions
+
+    def _ellipsoid(self, fit: Fit) -> Array:
+        """The models within `REACH`, or fewer if the loss of the most extreme row would run away among them."""
+        shape = self.objective.whitener(fit.curvatures.mean(1), fit.penalty) * (REACH * np.sqrt(fit.scale))
+        if self.objective.loss.bounded_slope:
+            return shape
+        moves = self.objective.Z @ shape
+        extreme = moves[squared_norms(moves).argmax()]
+        step = shape @ extreme / np.linalg.norm(extreme)
+        for share in 0.5 ** np.arange(30):
+            ends = (self.objective.at(fit.model + side * share * step, fit.penalty).objective for side in (1, -1))
+            if max(ends) < fit.objective + fit.scale:
+                break
+        return shape * share
+
+
+def _moved_origin(center: Array) -> sparse.sparray:
+    """The matrix that turns a model of the rows (x - center, 1) into the same model of (x, 1)."""
+    return sparse.block_array([[sparse.eye_array(len(center)), None], [-center[None], np.ones((1, 1))]], format="csr")

@@ -10,8 +10,24 @@ from ..data.rows import Rows
 from ..numerics.arrays import Array
 
 MASS = 0.3  # A constant coordinate, against a typical norm of 1. It makes a solver keep the total weight.
-ROWS_PER_PARAMETER = 1.5  # With fewer rows than this for each parameter, the gradient may be out of reach.
 IMPORTANCE_FLOOR = 0.3  # Of the mean norm, added to every row's: it bounds the weights, and guards what phi misses.
+
+
+class Judge(ABC):
+    """Trains the loss's model on a coreset, and says how good it is."""
+
+    @property
+    @abstractmethod
+    def parameters(self) -> int:
+        """The numbers in a model."""
+
+    @abstractmethod
+    def losses(self, rows: Rows) -> Array:
+        """Each row's loss under the best model."""
+
+    @abstractmethod
+    def regret(self, core: Rows) -> float:
+        """An estimate of the relative excess loss, on all rows, of the model that the coreset trains."""
 
 
 class Embedding(ABC):
@@ -24,6 +40,7 @@ class Embedding(ABC):
     width: int  # Numbers in a point.
     slack: float  # Ridge of the reweighting: about the share of the loss's variation that phi does not see.
     finite: bool = True  # Whether a total has a fixed length, however many rows it sums.
+    judge: Judge | None = None  # There is one if phi is meant for training a model.
 
     @abstractmethod
     def lift(self, rows: Rows) -> Array:
@@ -73,24 +90,9 @@ class Embedding(ABC):
 
         return surveyed(rows, measure, self.width)
 
-    def shortlists(self, rows: Rows, size: int) -> list[Array]:
-        """For a size at which phi is a poor guide: masks of rows among which to try the choice again."""
-        return []
-
-    def regret(self, core: Rows) -> float:
-        """What decides between those tries. Lower is better."""
-        return 0.0
-
     def squared_length(self, total: Array) -> float:
         """<total, total>."""
         return float(total @ total)
-
-
-def easiest(losses: Array, classes: Array, shares: tuple[float, ...], size: int) -> list[Array]:
-    """Masks of these shares of each class, lowest losses first, where they leave room to choose `size` rows."""
-    ranks = np.empty(len(losses))
-    ranks[np.lexsort((losses, classes))] = np.concatenate([np.arange(n) / max(n, 1) for n in np.bincount(classes)])
-    return [easy for share in shares if (easy := ranks < share).sum() >= 2 * size]
 
 
 def surveyed(rows: Rows, measure: Callable[[Rows], tuple[Array, Any]], width: int) -> tuple[Array, Any]:

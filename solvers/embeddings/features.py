@@ -7,7 +7,7 @@ import numpy as np
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import TINY, Array, jit
-from ..numerics.linalg import second_moment, squared_norms, whitener
+from ..numerics.linalg import squared_norms, whitener_of
 from .base import MASS, Embedding, surveyed
 
 CALIBRATION_RIDGE = 1e-9  # Keeps calibration from chasing float32 rounding.
@@ -52,7 +52,7 @@ class Features(Embedding):
         sample = subsample(rows, most, rng, importance + TINY)
         controls = sample.per_row(lambda block: self.lift(block, few), self._controls)
         spread = np.abs(sample.weights) / np.sqrt(squared_norms(controls), dtype=float)
-        whiten = whitener(second_moment(controls, spread), CALIBRATION_RIDGE)
+        whiten = whitener_of(controls, spread, jitter=CALIBRATION_RIDGE * self._controls)
         missing = whiten @ (whiten.T @ (exact - self.total(controls, sample.weights)))
         return importance, self.total_of(sample.weighted(sample.weights + spread * self.project(missing, controls)))
 

@@ -1,33 +1,74 @@
-"""Fit a penalised linear classifier to a small weighted sample."""
+"""Fit penalised linear models: on a small weighted sample, and from there on all rows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
-from ..numerics.arrays import Array
-from ..numerics.linalg import second_moment, whitener
+from ..data.rows import Rows
+from ..numerics.arrays import TINY, Array
+from ..numerics.descent import Descent
+from ..numerics.linalg import whitener_of, with_intercept
 
-TOLERANCE = 1e-5  # Relative excess loss at which to stop: well below the sample's own error.
-MAX_STEPS = 40
+TOLERANCE = 1e-5  # Relative excess loss at which a sample's fit stops: well below the sample's own error.
+ROUNDING = 1e-15
+MAX_STEPS = 60
 NEWTON_WIDTH = 100  # Up to this many columns, a Hessian costs only a few gradients.
 REFRESH = 12  # Otherwise, the steps between Hessians.
+FEW_MODELS = 40  # Scores of fewer are stored column by column, so that NumPy's inner loops stay long.
 
 
 class Smooth(Protocol):
-    """What fitting needs of a `LinearClassifier`."""
+    """A loss of a linear model's scores, as fitting sees it.
+
+    Scores have the shape (rows, outputs, models), and y the shape (rows, 1, 1). Values have one output.
+    """
 
     @property
     def l2(self) -> float: ...
 
     @property
-    def rough(self) -> bool: ...
+    def rough(self) -> bool:
+        """Whether `terms` gives a stand-in, and not the true derivatives."""
+
+    @property
+    def relaxation(self) -> "Smooth | None":
+        """For a loss that is not convex, the convex one from whose fit users set out."""
+
+    @property
+    def bounded_slope(self) -> bool:
+        """Whether the loss grows no faster than the score, so that models far from the optimum can be matched too."""
 
     def outputs(self, classes: int) -> int: ...
 
+    def intercept(self, rows: Rows) -> Array | float:
+        """The best score for all rows alike."""
+
     def value(self, scores: Array, y: Array) -> Array: ...
 
-    def terms(self, scores: Array, y: Array) -> tuple[Array, Array, Array]: ...
+    def terms(self, scores: Array, y: Array) -> tuple[Array, Array, Array]:
+        """Value, slope, and a curvature that is not negative."""
+
+    def around(self, scores: Array, y: Array, shares: Array) -> "Smooth":
+        """Itself, or a copy whose smoothing suits a model with these scores."""
+
+    def scale(self, objective: float, slopes: Array, curvatures: Array, shares: Array) -> float:
+        """The size against which an excess loss counts as large."""
+
+
+def scores_of(Z: Array, queries: Array) -> Array:
+    """w.x + b, of shape (rows, outputs, queries)."""
+    models = queries.reshape(-1, Z.shape[1])
+    if len(models) < FEW_MODELS:
+        return (models @ Z.T).reshape(len(queries), -1, len(Z)).T
+    by_output = queries.reshape(len(queries), -1, Z.shape[1]).transpose(1, 0, 2).reshape(models.shape)
+    return (Z @ by_output.T).reshape(len(Z), -1, len(queries))
+
+
+def column(y: Array) -> Array:
+    """y in the shape that goes with scores."""
+    return y[:, None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +78,7 @@ class Fit:
     model: Array
     penalty: Array  # For each column.
     objective: float  # Mean loss plus penalty.
+    scale: float
     scores: Array
     slopes: Array
     curvatures: Array
@@ -44,61 +86,105 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The mean of a loss over rows Z, whose `shares` sum to 1."""
+    """The mean of a loss over rows Z = (x - center, 1), whose `shares` sum to 1."""
 
     loss: Smooth
     Z: Array
     y: Array
     shares: Array
+    center: Array
+    least_curvature: float = 0.0  # It keeps Newton's steps finite where every row's loss is flat or straight.
+
+    def over(self, rows: Rows, total: float | None = None) -> "Objective":
+        """The same objective on other rows, which are part of a data set of this `total` weight."""
+        shares = rows.weights / (total or rows.weights.sum())
+        return replace(self, Z=with_intercept(rows.X, self.center), y=rows.y, shares=shares)
+
+    def terms(self, scores: Array) -> tuple[Array, Array, Array]:
+        with np.errstate(all="ignore"):  # A trial step may overflow. It is then taken back.
+            return self.loss.terms(scores, column(self.y))
 
     def at(self, model: Array, penalty: Array) -> Fit:
-        scores = self.Z @ model.T
-        values, slopes, curvatures = (term[..., 0] for term in self.loss.terms(scores[..., None], self.y))
-        objective = float(self.shares @ values + (penalty * model**2).sum() / 2)
-        return Fit(model, penalty, objective, scores, slopes, curvatures)
+        scores = (model @ self.Z.T).T
+        values, slopes, curvatures = (term[..., 0] for term in self.terms(scores[..., None]))
+        with np.errstate(all="ignore"):
+            objective = float(self.shares @ values[:, 0] + (penalty * model**2).sum() / 2)
+            scale = max(self.loss.scale(objective, slopes, curvatures, self.shares), np.sqrt(TINY))
+        return Fit(model, penalty, np.inf if np.isnan(objective) else objective, scale, scores, slopes, curvatures)
 
     def gradient(self, fit: Fit) -> Array:
         return (fit.slopes.T * self.shares) @ self.Z + fit.penalty * fit.model
 
     def whitener(self, curvature: Array, penalty: Array) -> Array:
-        return whitener(second_moment(self.Z, self.shares * curvature) + np.diag(penalty))
+        return whitener_of(self.Z, self.shares * (curvature + self.least_curvature), penalty)
+
+    def preconditioner(self, fit: Fit) -> list[Array]:
+        """A whitener of each output's Hessian, or one for them all."""
+        curvatures = fit.curvatures.T if self.Z.shape[1] <= NEWTON_WIDTH else [fit.curvatures.mean(1)]
+        return [self.whitener(curvature, fit.penalty) for curvature in curvatures]
 
     def minimum(self, start: Array, penalty: Array) -> Fit:
-        """L-BFGS, preconditioned by each output's Hessian. For two classes and few columns that is Newton's method."""
-        outputs, width = start.shape
-        period = 1 if outputs == 1 and width <= NEWTON_WIDTH else REFRESH
-        fit = self.at(start, penalty)
-        gradient = self.gradient(fit)
-        history: list[tuple[Array, Array]] = []
-        for count in range(MAX_STEPS):
-            if count % period == 0:
-                curvatures = fit.curvatures.T if width <= NEWTON_WIDTH else [fit.curvatures.mean(1)]
-                whiteners = np.stack([self.whitener(curvature, penalty) for curvature in curvatures])
-            step = -_inverse_hessian(gradient, whiteners, history)
-            promised = -float(np.vdot(step, gradient))
-            if promised < 2 * TOLERANCE * fit.objective:
-                break
-            for _ in range(60):
-                trial = self.at(fit.model + step, penalty)
-                if trial.objective <= fit.objective + 1e-4 * np.vdot(step, gradient):
+        """L-BFGS, preconditioned by the Hessian. For one output and few columns that is Newton's method."""
+        newton = len(start) == 1 and start.shape[1] <= NEWTON_WIDTH
+        descent = Descent(start, memory=0 if newton else REFRESH)
+        fit = trial = self.at(start, penalty)
+        gain = np.inf
+        while descent.steps < MAX_STEPS and not descent.stuck:
+            if descent.accepts(trial.objective):
+                fit = trial
+                if newton or descent.steps % REFRESH == 0:
+                    whiteners = self.preconditioner(fit)
+                before, gain = gain, descent.advance(fit.objective, self.gradient(fit), whiteners) / fit.scale
+                # Near the optimum, Newton's gains collapse. If they only decay, one extreme row is hiding the others.
+                if gain < TOLERANCE and (not newton or gain < max(before / 5, ROUNDING)):
                     break
-                step /= 3
             else:
-                break
-            fit, before, gradient = trial, gradient, self.gradient(trial)
-            if period > 1 and np.vdot(step, gradient - before) > 0:
-                history = [*history[-REFRESH:], (step, gradient - before)]
+                descent.retreat()
+            trial = self.at(descent.trial, penalty)
         return fit
 
+    def optima(self, near: Array, penalty: Array) -> list[Fit]:
+        """The minimum, reached from a model `near` it, or else the local minima that a user's fit may reach."""
+        if self.loss.relaxation is None:
+            return [self.minimum(near, penalty)]
+        relaxed = replace(self, loss=self.loss.relaxation).minimum(0 * near, penalty)
+        return [self.minimum(start, penalty) for start in (0 * near, relaxed.model)]
 
-def _inverse_hessian(gradient: Array, whiteners: Array, history: list[tuple[Array, Array]]) -> Array:
-    """The two-loop recursion of L-BFGS."""
-    amounts = []
-    for step, change in reversed(history):
-        amounts.append(np.vdot(step, gradient) / np.vdot(step, change))
-        gradient = gradient - amounts[-1] * change
-    stacked = gradient.reshape(len(whiteners), -1, gradient.shape[1])
-    result = (stacked @ whiteners @ whiteners.transpose(0, 2, 1)).reshape(gradient.shape)
-    for (step, change), amount in zip(history, reversed(amounts), strict=True):
-        result += (amount - np.vdot(change, result) / np.vdot(step, change)) * step
-    return result
+    def best(self, near: Array, penalty: Array) -> Fit:
+        return min(self.optima(near, penalty), key=lambda fit: fit.objective)
+
+    def on_all(self, rows: Rows, models: Array) -> tuple[Array, Array]:
+        """The mean loss over these rows of each model, and its gradient, from one pass."""
+        total, count = rows.weights.sum(), len(models)
+
+        def sums(block: Rows) -> Array:
+            part = self.over(block, total)
+            values, slopes, _ = part.terms(scores_of(part.Z, models.reshape(count, -1)))
+            with np.errstate(all="ignore"):
+                gradients = (slopes.T.reshape(-1, len(block)) * part.shares) @ part.Z
+                return np.column_stack([part.shares @ values[:, 0], gradients.reshape(count, -1)])
+
+        both = rows.summed(sums, 4 * models[..., 0].size)
+        return both[:, 0], both[:, 1:].reshape(models.shape)
+
+    def polished(self, fits: Sequence[Fit], rows: Rows, tolerance: float, passes: int) -> list[Fit]:
+        """The optima on all rows. The sample's Hessians precondition them, and each pass serves them all."""
+        descents = [Descent(fit.model, memory=passes) for fit in fits]
+        whiteners = [self.preconditioner(fit) for fit in fits]
+        active = list(range(len(fits)))
+        for _ in range(passes):
+            losses, gradients = self.on_all(rows, np.stack([descents[i].trial for i in active]))
+            for i, loss, gradient in zip(active.copy(), losses, gradients, strict=True):
+                descent, penalty = descents[i], fits[i].penalty
+                objective = loss + (penalty * descent.trial**2).sum() / 2
+                if descent.accepts(objective):
+                    gain = descent.advance(objective, gradient + penalty * descent.trial, whiteners[i])
+                    if gain < tolerance * fits[i].scale:
+                        active.remove(i)
+                else:
+                    descent.retreat()
+                    if descent.stuck:
+                        active.remove(i)
+            if not active:
+                break
+        return [self.at(descent.model, fit.penalty) for descent, fit in zip(descents, fits, strict=True)]

@@ -7,16 +7,12 @@ import numpy as np
 from ..data.rows import Rows
 from ..numerics.arrays import Array
 from ..numerics.elementary import decay, decayed_sums
-from ..numerics.linalg import squared_norms, typical_row
+from ..numerics.linalg import squared_norms
 from ..numerics.parallel import blocks, each
 from .base import Embedding
 
 TASK_VALUES = 2**20  # Kernel values in one thread's task: enough to outweigh handing it over.
 TILE = 512  # Side of the tiles in which a user's kernel is summed.
-# Distances from a matrix product lose about 1e-7 of the squared norms, in float32. Data that is
-# wider than this many squared bandwidths is handled in float64.
-SINGLE_PRECISION_REACH = 300
-LARGEST = 1e15  # Coordinates are clipped here, so that squared norms fit in float32.
 
 
 class KernelMap(Embedding):
@@ -75,11 +71,9 @@ class RadialMap(KernelMap):
     A point is (x, -|x|^2 / 2, 1), so that one matrix product gives -r^2 / 2 for all pairs.
     """
 
-    def __init__(self, sample: Array, scale: float, *, root: bool, precise: bool) -> None:
-        self._center, self._scale, self._root = typical_row(sample), scale * np.sqrt(2), root
-        reach = np.sort(squared_norms((sample - self._center) * scale))[len(sample) * 98 // 100]
-        self._dtype = np.float64 if precise or root or reach > SINGLE_PRECISION_REACH else np.float32
-        self.width = sample.shape[1] + 2
+    def __init__(self, center: Array, scale: float, dtype: type, *, root: bool) -> None:
+        self._center, self._scale, self._dtype, self._root = center, scale * np.sqrt(2), dtype, root
+        self.width = len(center) + 2
 
     def lift(self, rows: Rows) -> Array:
         return self.place(rows.X)
@@ -87,8 +81,8 @@ class RadialMap(KernelMap):
     def place(self, X: Array) -> Array:
         scaled = X - self._center
         scaled *= self._scale
-        points = np.empty((len(X), self.width), self._dtype)
-        points[:, :-2] = np.clip(scaled, -LARGEST, LARGEST, out=scaled)
+        points: Array = np.empty((len(X), self.width), self._dtype)
+        points[:, :-2] = scaled
         points[:, -2] = -0.5 * squared_norms(scaled)
         points[:, -1] = 1
         return points

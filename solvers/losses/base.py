@@ -8,9 +8,15 @@ import numpy as np
 
 from ..data.rows import Rows
 from ..data.sampling import subsample
+from ..embeddings.anchored import Anchored
+from ..embeddings.anchors import Anchors, SampleFit
 from ..embeddings.base import Embedding
+from ..embeddings.differences import score_form
 from ..embeddings.features import Features
+from ..embeddings.fitting import Smooth
+from ..embeddings.opaque import around_optimum
 from ..numerics.arrays import Array
+from ..numerics.linalg import with_intercept
 from ..queries import Ball, PilotBall, Queries, Region
 
 QUERIES = 768  # Queries that stand in for a region. More than the rows of a usual coreset, so none can overfit them.
@@ -48,7 +54,8 @@ class Loss(ABC):
 
     def design(self, rows: Rows) -> Array:
         """The matrix whose leverage scores measure the rows' importance."""
-        return rows.X
+        has_intercept = self.target != "none" and self.query_width(rows.width, rows.classes) % (rows.width + 1) == 0
+        return with_intercept(rows.X) if has_intercept else rows.X
 
     def settled(self, rows: Rows) -> "Loss":
         """This loss with any parameter that the data decides filled in."""
@@ -70,13 +77,31 @@ class Loss(ABC):
                 f"got {given.shape[-1]}"
             )
 
+    def linear_form(self, rows: Rows) -> Smooth | None:
+        """The loss as a function of the score w.x + b, if it is one. By default its values are tried."""
+        if self.target == "none" or self.query_width(rows.width, rows.classes) != rows.width + 1:
+            return None
+        return score_form(self.values, rows)
+
+    @property
+    def has_optimum(self) -> bool:
+        """Whether the loss is one to be minimised."""
+        return self.target != "none" or type(self).optimum is not Loss.optimum
+
     def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
-        """An estimate of the best query."""
-        raise ValueError(f"queries=PilotBall needs a loss that can be fitted, which {type(self).__name__} is not")
+        """The best query, or a local optimum."""
+        if self.target == "none":
+            raise ValueError(f"PilotBall and fit need a loss that can be fitted, which {type(self).__name__} is not")
+        form = self.linear_form(rows)
+        return self.default_regions(rows, rng)[0].centers[0] if form is None else SampleFit(form, rows, rng).optimum()
 
     def default_regions(self, rows: Rows, rng: np.random.Generator) -> list[Region]:
-        """The queries that matter when the user names none."""
-        return self.regions(rows, Ball(1.0), rng)
+        """The queries that matter when the user names none: with a target, the models near the best."""
+        if self.target == "none":
+            return self.regions(rows, Ball(1.0), rng)
+        if (form := self.linear_form(rows)) is not None:
+            return Anchors(form, rows, rng).regions()
+        return [around_optimum(self.values, self.query_width(rows.width, rows.classes), rows, rng)]
 
     def regions(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> list[Region]:
         if queries is None:
@@ -88,8 +113,13 @@ class Loss(ABC):
             return [Region((origin if queries.center is None else queries.center)[None], queries.radius)]
         return [Region(queries)]
 
-    def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
-        """phi for these queries: by default, the loss at a sample of them."""
+    def embed(self, rows: Rows, queries: Queries, size: int, rng: np.random.Generator) -> Embedding:
+        """phi for these queries: a linear model's moments at its anchors, or else the loss at a sample of them.
+
+        `size` is that of the coreset to come, which decides how much detail can be matched.
+        """
+        if queries is None and (form := self.linear_form(rows)) is not None:
+            return Anchored(Anchors(form, rows, rng), size, rng)
         regions = self.regions(rows, queries, rng)
         chosen = np.concatenate([region.sample(QUERIES // len(regions), rng) for region in regions])
         slack, controls = (LISTED_SLACK, len(chosen)) if isinstance(queries, np.ndarray) else (SAMPLED_SLACK, CONTROLS)
@@ -107,8 +137,8 @@ class Loss(ABC):
         return values
 
     def starts(self, core: Rows) -> Array:
-        """Default queries at which this coreset's error is likely to peak."""
-        return np.empty((0, 0))
+        """Queries at which this coreset's error is likely to peak: by default, the model that it trains."""
+        return self.optimum(core, np.random.default_rng(0))[None] if self.has_optimum else np.empty((0, 0))
 
     def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
         """If there is a formula for it, the function from a coreset to its worst query in the region."""

@@ -10,9 +10,9 @@ from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..embeddings.base import Embedding
 from ..embeddings.features import Features
-from ..numerics.arrays import TINY, Array, jit
-from ..numerics.linalg import distance_factors, squared_distances, squared_norms, typical_row
-from ..numerics.parallel import blocks
+from ..numerics.arrays import TINY, Array
+from ..numerics.clusters import cluster_sums, costs, moved, nearest, seedings
+from ..numerics.linalg import squared_norms, typical_row
 from ..queries import Queries, Region
 from .base import Loss
 
@@ -20,10 +20,14 @@ SOLUTIONS = 1024  # k-means++ solutions that stand in for all plausible ones.
 CANDIDATES = 1536  # Rows from which their centres are drawn.
 REFINED_CENTERS = 320  # Centres in all, of the solutions that Lloyd's algorithm improves, as a user would.
 LLOYD_STEPS = 4
+SAMPLE_ROUNDS = 8
+TRUSTED = 1.5  # A rough solution holds if it costs at most this many times as much on all rows as its seeding did.
+SEEDINGS = 16  # Tried for one solution.
+MAX_LLOYD_STEPS = 100
+SETTLED = 1e-5  # The relative gain at which Lloyd's algorithm stops.
 REACH = 0.25  # How far the search for a worst query may move the centres, against the root mean cost.
 SLACK = 3e-5
 CONTROLS = 24  # Solutions that are totalled over all rows of a large input.
-BAND = 128  # Rows whose distances to every centre stay in cache.
 
 
 @dataclass(frozen=True)
@@ -42,47 +46,65 @@ class KMeans(Loss):
 
     def values(self, X: Array, y: Array, queries: Array) -> Array:
         centers = queries.reshape(-1, X.shape[1])
-        return _costs(X, centers, np.arange(len(centers)).reshape(-1, self.k))
+        return costs(X, centers, np.arange(len(centers)).reshape(-1, self.k))
 
     def gradient(self, X: Array, y: Array, weights: Array, queries: Array) -> Array:
         solutions = queries.reshape(-1, self.k, X.shape[1])
-        return np.stack([-2 * _pulls(X, weights, centers)[0].ravel() for centers in solutions])
+        return np.stack([-2 * cluster_sums(X, weights, centers)[:, :-2].ravel() for centers in solutions])
+
+    def rough_solution(self, rows: Rows, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Centres that were fitted to a sample and hold on all rows, and each row's sensitivity under them.
+
+        One very far row hides the less far ones from the first sample. Each further sample finds some more.
+        """
+        importance = lightweight(rows)
+        for _ in range(SAMPLE_ROUNDS):
+            sample = subsample(rows, max(CANDIDATES, 2 * self.k), rng, importance)
+            choices = seedings(sample.X, sample.weights, SEEDINGS, self.k, rng)
+            found = sample.weights @ costs(sample.X, sample.X, choices)
+            centers = _lloyd(sample, sample.X[choices[found.argmin()]], LLOYD_STEPS)
+            scores, cost = sensitivity(rows, centers)
+            if cost <= TRUSTED * found.min():
+                break
+            importance = importance / rows.mean(importance) + scores / rows.mean(scores)
+        return centers, scores
+
+    def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
+        return _lloyd(rows, self.rough_solution(rows, rng)[0], MAX_LLOYD_STEPS).ravel()
 
     def solutions(self, rows: Rows, count: int, rng: np.random.Generator) -> tuple[Array, Array, Rows]:
-        """Centres, each solution's choice of k of them, and the sample that they came from."""
-        sample = subsample(rows, max(CANDIDATES, 2 * self.k), rng, lightweight(rows))
-        X, weights = sample.X, sample.weights
-        choices = _seedings(squared_distances(X, X), weights, rng.random((count, self.k)))
-        refined = X[choices[: min(count // 8, REFINED_CENTERS // self.k)]]
-        for centers in refined:
-            for _ in range(LLOYD_STEPS):
-                pulls, mass = _pulls(X, weights, centers)
-                centers += pulls / np.maximum(mass, TINY)[:, None]
+        """Centres, each solution's choice of k of them, and the sample that they came from.
+
+        Nearly every seeding puts a centre on a far row, where the row costs nothing, and so seems not to matter.
+        So some solutions lack one of their centres, which shows what is lost with its rows.
+        """
+        sample = subsample(rows, max(CANDIDATES, 2 * self.k), rng, self.rough_solution(rows, rng)[1])
+        X = sample.X
+        seeded = seedings(X, sample.weights, count, self.k + 1, rng)
+        choices, lacking = seeded[:, :-1], np.arange(count - min(max(count // 8, self.k), count // 2), count)
+        choices[lacking, lacking % self.k] = seeded[lacking, -1]
+        refined = [_lloyd(sample, X[own], LLOYD_STEPS) for own in choices[: min(count // 8, REFINED_CENTERS // self.k)]]
         choices[: len(refined)] = len(X) + np.arange(len(refined) * self.k).reshape(-1, self.k)
         used, choices = np.unique(choices, return_inverse=True)
         return np.concatenate([X, *refined])[used], choices.reshape(-1, self.k), sample
 
-    def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
-        centers, choices, sample = self.solutions(rows, 64, rng)
-        return centers[choices[np.argmin(sample.weights @ _costs(sample.X, centers, choices))]].ravel()
-
     def default_regions(self, rows: Rows, rng: np.random.Generator) -> list[Region]:
         centers, choices, sample = self.solutions(rows, 128, rng)
-        cost = np.average(_costs(sample.X, centers, choices), axis=0, weights=sample.weights).min()
+        cost = np.average(costs(sample.X, centers, choices), axis=0, weights=sample.weights).min()
         return [Region(centers[choices].reshape(len(choices), -1), REACH * np.sqrt(cost * self.k))]
 
-    def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
+    def embed(self, rows: Rows, queries: Queries, size: int, rng: np.random.Generator) -> Embedding:
         """phi is the row's share of the cost of each solution."""
         if queries is not None:
-            return super().embed(rows, queries, rng)
+            return super().embed(rows, queries, size, rng)
         centers, choices, sample = self.solutions(rows, SOLUTIONS, rng)
-        costs = np.average(_costs(sample.X, centers, choices), axis=0, weights=sample.weights)
+        means = np.average(costs(sample.X, centers, choices), axis=0, weights=sample.weights)
         spread = np.average(squared_norms(sample.X - typical_row(sample.X)), weights=sample.weights)
-        shares = 1 / (np.maximum(costs, 1e-13 * spread) if spread else np.ones(len(costs)))
+        shares = 1 / (np.maximum(means, 1e-13 * spread) if spread else np.ones(len(means)))
 
         def values(block: Rows, part: slice) -> Array:
             used, own = np.unique(choices[part], return_inverse=True)
-            return _costs(block.X, centers[used], own.reshape(-1, self.k)) * shares[part]
+            return costs(block.X, centers[used], own.reshape(-1, self.k)) * shares[part]
 
         return Features(values, sample, slack=SLACK, controls=CONTROLS)
 
@@ -95,53 +117,26 @@ def lightweight(rows: Rows) -> Array:
     return distances
 
 
-def _costs(X: Array, centers: Array, choices: Array) -> Array:
-    left, right = distance_factors(centers, X)
-    costs = np.empty((len(X), len(choices)))
-    for band in blocks(len(X), BAND):
-        _nearest(left @ right[band].T, choices, costs[band])
-    return costs
+def sensitivity(rows: Rows, centers: Array) -> tuple[Array, float]:
+    """The bound of Feldman and Langberg (2011) with its three terms balanced, and the centres' total cost."""
+    spent, mass = _cluster_sums(rows, centers)[:, -2:].T
+
+    def bound(block: Rows) -> Array:
+        cluster, cost = nearest(block.X, centers)
+        return (cost + spent[cluster] / mass[cluster]) / max(spent.sum(), TINY) + 1 / (len(centers) * mass[cluster])
+
+    return rows.per_row(bound, len(centers)), float(spent.sum())
 
 
-def _pulls(X: Array, weights: Array, centers: Array) -> tuple[Array, Array]:
-    """Each centre's sum of w (x - centre) over its own rows, and their weight."""
-    members = (squared_distances(X, centers).argmin(1) == np.arange(len(centers))[:, None]) * weights
-    mass = members.sum(1)
-    return members @ X - mass[:, None] * centers, mass
+def _cluster_sums(rows: Rows, centers: Array) -> Array:
+    return rows.summed(lambda block: cluster_sums(block.X, block.weights, centers), len(centers))
 
 
-@jit
-def _nearest(distances: Array, choices: Array, costs: Array) -> None:
-    least = np.empty(len(costs))
-    for s in range(len(choices)):
-        for i in range(len(least)):
-            least[i] = 1e300
-        for c in range(choices.shape[1]):
-            center = np.uint64(choices[s, c])
-            for i in range(len(least)):
-                least[i] = distances[center, i] if distances[center, i] < least[i] else least[i]
-        for i in range(len(least)):
-            costs[i, s] = max(least[i], 0.0)
-
-
-@jit
-def _seedings(distances: Array, weights: Array, coins: Array) -> Array:
-    """k-means++ (Arthur and Vassilvitskii, 2007), once for each row of coins."""
-    choices = np.empty(coins.shape, np.int64)
-    cost = np.empty(len(weights))
-    for s in range(len(coins)):
-        for i in range(len(cost)):
-            cost[i] = weights[i]
-        for c in range(coins.shape[1]):
-            left, pick = 0.0, 0
-            for i in range(len(cost)):
-                left += cost[i]
-            left *= coins[s, c]
-            while pick < len(cost) - 1 and left >= cost[pick]:
-                left -= cost[pick]
-                pick += 1
-            choices[s, c] = pick
-            for i in range(len(cost)):
-                new = weights[i] * distances[pick, i]
-                cost[i] = new if c == 0 or new < cost[i] else cost[i]
-    return choices
+def _lloyd(rows: Rows, centers: Array, steps: int) -> Array:
+    cost = np.inf
+    for _ in range(steps):
+        sums = _cluster_sums(rows, centers)
+        centers, before, cost = moved(centers, sums), cost, sums[:, -2].sum()
+        if cost >= (1 - SETTLED) * before:
+            break
+    return centers

@@ -58,7 +58,7 @@ def _exp2_by_type(t: Any) -> Callable[[Any], Any]:
 
 def _exact(function: Callable[..., Any]) -> Callable[..., Any]:
     # Reassociation would cancel the rounding trick in `_exp2`, so these loops go without it.
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})(function)
+    return jit(function, ("contract", "nnan", "nsz"))
 
 
 @_exact

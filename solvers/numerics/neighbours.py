@@ -3,6 +3,7 @@
 import numpy as np
 
 from .arrays import Array, jit
+from .linalg import scattered
 
 DIMENSIONS = 12  # A kd tree over a pool is no deeper than this, so it could use no more axes.
 PROBES = 256  # Rows from which the principal axes are estimated.
@@ -12,7 +13,7 @@ def _principal(points: Array, rng: np.random.Generator) -> Array:
     """Coordinates along roughly the leading principal axes, by two steps of subspace iteration."""
     if points.shape[1] <= DIMENSIONS:
         return points
-    probes = points[:: -(-len(points) // PROBES)].astype(np.float64)
+    probes = points[scattered(len(points), PROBES)].astype(np.float64)
     probes -= probes.mean(0)
     axes = rng.normal(size=(points.shape[1], DIMENSIONS))
     for _ in range(2):
@@ -46,7 +47,8 @@ def _kd_order(axes: Array, coins: Array) -> Array:
         step = 1 + (high - low) // 32
         for axis in range(d):
             first, second, count = 0.0, 0.0, 0
-            for i in range(low, high, step):
+            for start in range(low, high - step + 1, step):
+                i = start + int(coins[start] * step)  # A fixed stride would see one phase of periodic rows.
                 offset = axes[axis, order[i]] - axes[axis, order[low]]
                 first, second, count = first + offset, second + offset * offset, count + 1
             if second - first * first / count > most:

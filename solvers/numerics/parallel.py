@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import chain
@@ -45,10 +45,6 @@ def _executor(count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, "halver", initializer=_count.set, initargs=(1,))
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_executor.cache_clear)
-
-
 def each(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map`, on the thread pool."""
     count = _count.get()
@@ -70,19 +66,52 @@ def blocks(length: int, most: int) -> list[slice]:
 
 
 _controller = cache(ThreadpoolController)
-_lock = threading.Lock()
-_limits: list[Any] = []
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread from the first of any overlapping callers to the last.
+
+    OpenBLAS's limit is the whole process's, and threadpoolctl lets only the thread that set it restore it.
+    The first caller need not be the last, so a thread of its own does both.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._limit = threading.Lock(), 0, ExitStack()
+        self._keeper = ThreadPoolExecutor(1, "halver-blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._keeper.submit(lambda: self._limit.enter_context(_one_thread())).result()
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._keeper.submit(self._limit.close).result()
+
+
+def _one_thread() -> Any:
+    return _controller().limit(limits=1, user_api="blas")
+
+
+_blas_limit = _BlasLimit()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread until the last of any overlapping callers leaves."""
-    with _lock:
-        _limits.append(_limits[0] if _limits else _controller().limit(limits=1, user_api="blas"))
-    try:
+    """Hold BLAS to one thread: in the whole process, and in this thread for libraries such as MKL that count so."""
+    with _blas_limit, _one_thread():
         yield
-    finally:
-        with _lock:
-            limit = _limits.pop()
-            if not _limits:
-                limit.restore_original_limits()
+
+
+def _after_fork() -> None:
+    """A child process has none of its parent's threads."""
+    global _blas_limit
+    _blas_limit = _BlasLimit()
+    _executor.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

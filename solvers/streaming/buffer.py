@@ -1,10 +1,11 @@
 """Weighted rows that know their place in a stream."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.rows import Coreset
 from ..numerics.arrays import Array
 
 
@@ -23,8 +24,11 @@ class Batch:
         X, y = np.asarray(self.X[index], np.float64), None if self.y is None else np.asarray(self.y[index])
         return Batch(X, y, self.weights[index] if weights is None else weights, self.positions[index])
 
+    def coreset(self) -> Coreset:
+        return Coreset(self.positions, self.weights, self.X, self.y)
+
     def later(self, rows: int) -> "Batch":
-        return replace(self, positions=self.positions + rows)
+        return Batch(self.X, self.y, self.weights, self.positions + rows)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:

@@ -13,10 +13,16 @@ from typing import Any
 import numpy as np
 
 from ..atomic import atomic_write
+from ..data import checks
+from ..data.rows import Rows
+from ..losses.base import Loss
+from ..numerics.arrays import Array
 from .buffer import Batch, Buffer, joined
+from .contents import Contents, StreamShape
 
 FORMAT, VERSION = "halver-sketch", 1
 PACKAGE = "halver.solvers"
+SIZES = np.geomspace(1e-9, 1e9, 37)  # Of the queries in a fingerprint.
 COLUMNS = ("X", "y", "weights", "positions")
 
 
@@ -40,8 +46,32 @@ def described(value: Any) -> Any:
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     else:
         fields = {name: item for name, item in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
-    own = type(value).__module__.startswith(PACKAGE)
-    return {"type" if own else "custom": type(value).__name__, "fields": described(fields)}
+    return {"type" if is_built_in(value) else "custom": type(value).__name__, "fields": described(fields)}
+
+
+def is_built_in(value: Any) -> bool:
+    return type(value).__module__.startswith(PACKAGE)
+
+
+def fingerprint(loss: Loss, rows: Rows) -> Array:
+    """The loss of a few rows at queries of many sizes. It shows what private fields and functions do to a loss.
+
+    Files hold it, so the rows and queries are part of the format.
+    """
+    probes = rows.take(np.arange(16) * len(rows) // 16)
+    width = loss.query_width(rows.width, rows.classes)
+    steps = np.cos(np.arange(len(SIZES) * width) ** 2).reshape(-1, width) * SIZES[:, None]
+    near_rows = [probes.X[0] + steps] if width == rows.width else []
+    with np.errstate(all="ignore"):
+        return np.asarray(loss.values(probes.X, probes.y, np.concatenate([steps, *near_rows])), float)
+
+
+def alike(first: Array | None, second: Array | None) -> bool:
+    """Whether two fingerprints agree up to rounding, or one is unknown."""
+    if first is None or second is None:
+        return True
+    noise = 1e-9 * np.abs(np.nan_to_num(first, posinf=0, neginf=0)).max(0)
+    return first.shape == second.shape and bool(np.isclose(first, second, 1e-6, noise + 1e-12, equal_nan=True).all())
 
 
 def built(name: str, tree: Any, given: Any = None) -> Any:
@@ -65,10 +95,14 @@ def built(name: str, tree: Any, given: Any = None) -> Any:
     return kind(**{field: built(name, item) for field, item in tree["fields"].items()})
 
 
-def write(path: str | PathLike[str], header: dict[str, Any], levels: list[Buffer]) -> None:
-    text = json.dumps({"format": FORMAT, "version": VERSION, "levels": [level.count for level in levels], **header})
-    arrays: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8)}
-    for height, level in enumerate(levels):
+def write(path: str | PathLike[str], options: dict[str, Any], contents: Contents, loss_values: Array | None) -> None:
+    header = {"format": FORMAT, "version": VERSION, "options": options, "seen": contents.seen}
+    header |= {"levels": [level.count for level in contents.levels], "total_weight": contents.total_weight}
+    header["layout"] = contents.shape and dataclasses.asdict(contents.shape)
+    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    if loss_values is not None:
+        arrays["fingerprint"] = loss_values
+    for height, level in enumerate(contents.levels):
         if level.count:
             batch = joined(level.batches)
             arrays |= {f"{name}{height}": array for name in COLUMNS if (array := getattr(batch, name)) is not None}
@@ -77,8 +111,8 @@ def write(path: str | PathLike[str], header: dict[str, Any], levels: list[Buffer
 
 
 @contextmanager
-def reading(path: str | PathLike[str]) -> Iterator[tuple[dict[str, Any], list[Buffer]]]:
-    """The header and buffers. Whatever goes wrong while they are used is reported as a fault of the file."""
+def reading(path: str | PathLike[str]) -> Iterator[tuple[dict[str, Any], Contents, Array | None]]:
+    """The options, contents and fingerprint. Whatever goes wrong while they are used is a fault of the file."""
     with Path(path).open("rb") as file:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
@@ -89,14 +123,7 @@ def reading(path: str | PathLike[str]) -> Iterator[tuple[dict[str, Any], list[Bu
                 raise _RefusedError(
                     f"{path} has sketch format {header['version']}, newer than {VERSION}: upgrade halver"
                 )
-            levels = []
-            for height, count in enumerate(header["levels"]):
-                level = Buffer()
-                if count:
-                    X, weights, positions = (archive[f"{name}{height}"] for name in ("X", "weights", "positions"))
-                    level = level.plus(Batch(X, archive.get(f"y{height}"), weights, positions))
-                levels.append(level)
-            yield header, levels
+            yield header["options"], _contents(header, archive), archive.get("fingerprint")
         except _RefusedError:
             raise
         except (
@@ -110,3 +137,30 @@ def reading(path: str | PathLike[str]) -> Iterator[tuple[dict[str, Any], list[Bu
             RuntimeError,
         ) as error:
             raise ValueError(f"{path} is truncated, damaged or not a halver sketch ({error})") from error
+
+
+def _contents(header: dict[str, Any], archive: Any) -> Contents:
+    """The rows, which must agree with all that the header says of them."""
+    shape = None if header["layout"] is None else StreamShape(**header["layout"])
+    levels, known = [], {"header", "fingerprint"}
+    for height, count in enumerate(header["levels"]):
+        levels.append(Buffer())
+        if checks.whole("a level's count", count, 0):
+            X, y, weights, positions = (archive.get(f"{name}{height}") for name in COLUMNS)
+            if any(len(array) != count for array in (X, weights, positions, weights if y is None else y)):
+                raise ValueError(f"level {height} does not hold the {count} rows that the header says")
+            batch = Batch(X, y, weights, positions)
+            if shape is None or StreamShape.of(batch, shape.columns) != shape or not (weights > 0).all():
+                raise ValueError(f"level {height} has other columns than the header says, or a weight of zero")
+            levels[height] = Buffer().plus(batch)
+            known |= {f"{name}{height}" for name in COLUMNS}
+    if strays := set(archive) - known:
+        raise ValueError(f"the header does not count the rows of {min(strays)}")
+    contents = Contents(tuple(levels), checks.whole("seen", header["seen"], 0), shape)
+    if contents.total_weight:
+        positions = contents.rows().positions
+        if positions.dtype.kind != "i" or not np.all(np.diff(np.r_[-1, positions, contents.seen]) > 0):
+            raise ValueError(f"its rows are not distinct ones among the {contents.seen} seen")
+    if not np.isclose(contents.total_weight, header.get("total_weight", contents.total_weight), 1e-9, 0):
+        raise ValueError("its weights do not add up to the total in the header")
+    return contents

@@ -2,6 +2,7 @@ import pickle
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from halver import solvers as h
@@ -69,3 +70,39 @@ def test_a_pilot_ball_lies_around_the_optimum(rng):
     problem = {"loss": h.LeastSquares(), "queries": h.PilotBall(0.01)}
     found = h.max_discrepancy(X, y, h.compress(X, y, size=5, **problem), **problem)
     assert found.query == pytest.approx([3, -1, 2], abs=0.03)
+
+
+def test_the_model_that_the_coreset_trains_is_tried(rng):
+    X = rng.normal(size=(1000, 2))
+    y = (X[:, 0] + rng.logistic(size=1000) > 0).astype(int)
+    at = np.flatnonzero((X[:, 0] > 0) == y)[:50]  # They are separable, so their model is far too sure.
+    core, loss = SimpleNamespace(X=X[at], y=y[at], weights=np.full(50, 20.0)), h.Logistic()
+    trained = h.fit(core.X, core.y, loss=loss, sample_weight=core.weights)
+    assert h.max_discrepancy(X, y, core, loss=loss).value >= gaps(loss, X, y, core, trained[None])[0] > 1
+
+
+def test_a_lost_far_row_is_seen(rng):
+    X = np.r_[rng.normal(size=(999, 2)), [[3000, 4000]]]
+    core = SimpleNamespace(X=X[:100], y=None, weights=np.full(100, 10.0))
+    assert h.max_discrepancy(X, None, core, loss=h.KMeans(3)).value == pytest.approx(5000**2 / 1000, rel=0.01)
+
+
+def test_a_wrong_peak_is_named(rng):
+    class Tall(h.Kernel):
+        peak = 1.0
+
+        def gram(self, A, B):
+            return 50 * np.exp(-((A[:, None] - B) ** 2).sum(2))
+
+    X = rng.normal(size=(200, 1))
+    found = h.max_discrepancy(X, None, h.compress(X, size=9, loss=Tall(), method="uniform"), loss=Tall())
+    with pytest.raises(ValueError, match=r"Tall.peak is 1, but k\(x, x\) reaches 50"):
+        _ = found.upper_bound
+
+
+def test_columns_are_matched_by_name(rng):
+    frame = pd.DataFrame(rng.normal(size=(300, 2)) * [1, 9], columns=["low", "high"])
+    core = h.compress(frame, size=20, loss=h.Covariance())
+    assert h.max_discrepancy(frame[["high", "low"]], None, core, loss=h.Covariance()).value < 1e-6
+    with pytest.raises(ValueError, match="core has the columns"):
+        h.max_discrepancy(frame.add_suffix("er"), None, core, loss=h.Covariance())

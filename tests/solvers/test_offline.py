@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from halver import solvers as h
+from halver.solvers.data.checks import as_rows
 
 
 @pytest.mark.parametrize(("n", "size"), [(1, 1), (2, 1), (5, 4), (9, 20), (130, 3), (700, 33)])
@@ -44,11 +45,26 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
-def test_awkward_data(case, method, change, assert_valid):
+def test_awkward_data(case, change, assert_valid):
+    """Every method gives a valid coreset, and the hybrid's model or sums are no worse than three samples' worst."""
     X, y = case.data(400)
     X = change(X)
     y = y if y is None else y[: len(X)]
-    assert_valid(h.compress(X, y, size=24, loss=case.loss, method=method, effort="low"), X, y, 24)
+    cores = {name: h.compress(X, y, size=24, loss=case.loss, method=name, effort="low") for name in h.PRESETS}
+    for core in cores.values():
+        assert_valid(core, X, y, 24)
+    rows, rng = as_rows(X, y, np.ones(len(X)), case.loss.target), np.random.default_rng(1)
+    values = case.loss.values(X, rows.y, case.loss.regions(rows, None, rng)[0].sample(32, rng))
+
+    def errors(core):
+        sums = np.abs(core.weights @ values[core.indices] / (values.sum(0) + 1e-300) - 1).mean()
+        if y is None:
+            return [sums]
+        trained = h.fit(core.X, core.y, loss=case.loss, sample_weight=core.weights)
+        return [sums, case.loss.values(X, rows.y, trained[None]).sum()]
+
+    samples = [errors(h.compress(X, y, size=24, loss=case.loss, method="uniform", seed=seed)) for seed in range(3)]
+    assert np.any(errors(cores["hybrid"]) <= np.max(samples, axis=0) + 1e-6)
 
 
 def test_balancing_beats_sampling(case):
@@ -81,6 +97,21 @@ def test_threads_and_layout_change_nothing(case, tmp_path):
             cores.append(h.compress(form, y, size=40, loss=case.loss, effort="low", seed=5))
     for core in cores[1:]:
         assert np.array_equal(core.indices, cores[0].indices) and np.array_equal(core.weights, cores[0].weights)
+
+
+@pytest.mark.parametrize(("method", "size"), [("discrepancy", 300), ("discrepancy", 1100), ("hybrid", 1100)])
+@pytest.mark.parametrize("loss", [h.GaussianKernel(1.0), h.Logistic()])
+def test_threads_change_nothing_in_swaps_cells_and_sketches(loss, method, size, rng):
+    X = rng.normal(size=(20_000, 2))
+    y = X[:, 0] > rng.logistic(size=20_000)
+    results = []
+    for count in (1, 3):
+        with h.threads(count):
+            sketch = h.Sketch(size=30, loss=loss, method=method)
+            sketch.update(X, y)
+            cores = h.compress(X[:5000], y[:5000], size=size, loss=loss, method=method), sketch.coreset()
+            results.append(np.concatenate([np.r_[core.indices, core.weights] for core in cores]))
+    assert np.array_equal(*results)
 
 
 def test_the_seed_matters(method, rng):

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +11,7 @@ from ...data.cells import split
 from ...data.rows import Rows, stacked
 from ...data.sampling import subsample
 from ...embeddings.base import Embedding
-from ...embeddings.kernel import KernelMap, RadialMap
+from ...embeddings.kernel import KernelMap
 from ...numerics.arrays import Array
 from ...numerics.linalg import squared_norms
 from ...numerics.parallel import each
@@ -20,6 +19,7 @@ from ...queries import Queries, Region
 from ..base import Loss
 
 EXACT_ROWS = 2**17  # The exact MMD is quadratic in the rows. Above this, MMDs within cells are added.
+ROUNDING = 1e-15  # The error of a squared MMD, which the bound allows for.
 CELL_ROWS = 2**13
 STARTS = 1024  # Rows from which the search for a worst query sets out.
 MEDIAN_ROWS = 400  # Rows behind the median heuristic, which then varies by a few per cent.
@@ -43,8 +43,8 @@ class Kernel(Loss):
 
         return KernelMap(checked, rows.width)
 
-    def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
-        return self.feature_map(rows, precise=False) if queries is None else super().embed(rows, queries, rng)
+    def embed(self, rows: Rows, queries: Queries, size: int, rng: np.random.Generator) -> Embedding:
+        return self.feature_map(rows, precise=False) if queries is None else super().embed(rows, queries, size, rng)
 
     def default_regions(self, rows: Rows, rng: np.random.Generator) -> list[Region]:
         return [Region(subsample(rows, STARTS, rng).X, self.reach(rows))]
@@ -54,16 +54,20 @@ class Kernel(Loss):
 
     def reach(self, rows: Rows) -> float:
         """How far from the rows a worst query may lie."""
-        return _median_bandwidth(rows)
+        return typical_bandwidth(rows)
 
     def bound(self, rows: Rows) -> Callable[[Rows], float] | None:
         """|sum of w k(x, q)| <= |sum of w phi(x)| |phi(q)|, by Cauchy-Schwarz."""
         if self.peak is None:
             return None
         phi, peak = self.feature_map(rows, precise=True), self.peak
+        highest = max(rows.scan(lambda block: phi.squared_norms(phi.lift(block)).max()))
+        if highest > peak * (1 + 1e-6):
+            raise ValueError(f"{type(self).__name__}.peak is {peak:g}, but k(x, x) reaches {highest:g} on these rows")
+        rounding = ROUNDING * peak * rows.weights.sum() ** 2
 
         def length(squared: float) -> float:
-            return float(np.sqrt(peak * max(squared, 0)))
+            return float(np.sqrt(peak * (max(squared, 0) + rounding)))
 
         def by_cells(core: Rows) -> float:
             signed = stacked([rows, core.weighted(-core.weights)])
@@ -82,58 +86,12 @@ class Kernel(Loss):
         return exact
 
 
-@dataclass(frozen=True)
-class RadialKernel(Kernel):
-    """A kernel of the distance over `bandwidth`, which defaults to `median_bandwidth`."""
-
-    bandwidth: float | None = None
-
-    peak: ClassVar[float | None] = 1.0
-    root: ClassVar[bool]  # k is 2^-r if so, else 2^-(r^2), where r = rate * distance / bandwidth.
-    rate: ClassVar[float]
-
-    def __post_init__(self) -> None:
-        if self.bandwidth is not None:
-            checks.positive("bandwidth", self.bandwidth)
-
-    def settled(self, rows: Rows) -> Loss:
-        return self if self.is_settled else replace(self, bandwidth=_median_bandwidth(rows))
-
-    @property
-    def is_settled(self) -> bool:
-        return self.bandwidth is not None
-
-    @property
-    def length(self) -> float:
-        if self.bandwidth is None:
-            raise ValueError("bandwidth is not set: pass one, such as median_bandwidth(X)")
-        return self.bandwidth
-
-    def reach(self, rows: Rows) -> float:
-        return 3 * self.length
-
-    def gram(self, A: Array, B: Array) -> Array:
-        phi = RadialMap(A[:: -(-len(A) // 64)], self.rate / self.length, root=self.root, precise=True)
-        return phi.gram(phi.place(A), phi.place(B))
-
-    def feature_map(self, rows: Rows, *, precise: bool) -> KernelMap:
-        return RadialMap(rows.probes(256).X, self.rate / self.length, root=self.root, precise=precise)
-
-    @abstractmethod
-    def attraction(self, values: Array) -> Array:
-        """The gradient of k(x, q) in q, over (x - q), given the kernel's values."""
-
-    def gradient(self, X: Array, y: Array, weights: Array, queries: Array) -> Array:
-        pulls = self.attraction(self.gram(X, queries)).T * weights
-        return pulls @ (X - X[0]) - pulls.sum(1, keepdims=True) * (queries - X[0])
-
-
 def median_bandwidth(X: Any) -> float:
     """The median heuristic: the bandwidth at which the Gaussian kernel is 1/e at the median distance between rows."""
-    return _median_bandwidth(checks.as_rows(*checks.columns_of(X, None, None, "none"), "none"))
+    return typical_bandwidth(checks.as_rows(*checks.columns_of(X, None, None, "none"), "none"))
 
 
-def _median_bandwidth(rows: Rows) -> float:
+def typical_bandwidth(rows: Rows) -> float:
     # Rows are drawn by weight, with a fixed seed, so that building and measuring agree on the kernel.
     rng = np.random.default_rng(0)
     running = np.cumsum(rows.weights)

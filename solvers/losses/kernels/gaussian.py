@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ...numerics.arrays import Array
 from ...numerics.elementary import LOG2_E
-from .base import RadialKernel
+from .radial import RadialKernel
 
 
 @dataclass(frozen=True)

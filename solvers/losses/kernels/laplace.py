@@ -7,7 +7,7 @@ import numpy as np
 
 from ...numerics.arrays import Array
 from ...numerics.elementary import LOG2_E
-from .base import RadialKernel
+from .radial import RadialKernel
 
 
 @dataclass(frozen=True)

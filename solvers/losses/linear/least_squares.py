@@ -1,77 +1,106 @@
 """Linear regression."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from ...data.leverage import design_whitener
 from ...data.rows import Rows
-from ...embeddings.base import ROWS_PER_PARAMETER, Embedding, easiest
+from ...embeddings.base import Embedding, Judge
+from ...embeddings.quadratic import SecondMoments, worst_query
 from ...numerics.arrays import Array
-from ...numerics.linalg import second_moment, typical_row, whitener, with_intercept
+from ...numerics.linalg import typical_row, with_intercept
 from ...queries import Queries, Region
-from ..quadratic import Quadratic, SecondMoments
-
-EASY_SHARES = (0.5, 0.15)  # Shares of the rows, smallest residuals first, to which a starved choice is also narrowed.
-
-
-class _Regression(SecondMoments):
-    """With about as few rows as columns the fit passes through every row, so it is better off without noisy ones."""
-
-    def __init__(self, loss: "LeastSquares", rows: Rows, rng: np.random.Generator) -> None:
-        [region] = loss.default_regions(rows, rng)
-        super().__init__(lambda block: loss.frame(block, region), rows, rng)
-        self._loss, self._rows, self._best = loss, rows, region.centers
-
-    def shortlists(self, rows: Rows, size: int) -> list[Array]:
-        if size >= ROWS_PER_PARAMETER * (rows.width + 1):
-            return []
-        losses = rows.per_row(lambda block: self._loss.values(block.X, block.y, self._best)[:, 0])
-        return easiest(losses, np.zeros(len(rows), np.int8), EASY_SHARES, size)
-
-    def regret(self, core: Rows) -> float:
-        root = np.sqrt(core.weights)
-        fit = np.linalg.lstsq(with_intercept(core.X) * root[:, None], core.y * root)[0][None]
-        return float(self._rows.summed(lambda block: block.weights @ self._loss.values(block.X, block.y, fit)[:, 0]))
+from .base import LinearModel
 
 
 @dataclass(frozen=True)
-class LeastSquares(Quadratic):
+class LeastSquares(LinearModel):
     """(w.x + b - y)^2.
 
-    Matching the second moments of (x, 1, y) serves every (w, b). The additive error grows with the
-    query, so it is measured over the models whose loss is at most twice the least.
+    Matching the second moments of (x, 1, y) serves every (w, b), so it needs no anchors. The additive error grows
+    with the query, so it is measured over the models whose loss is at most twice the least.
     """
 
-    target: ClassVar[str] = "number"
+    l2: ClassVar[float] = 0.0  # type: ignore[misc]
     score: ClassVar[str] = "leverage"
 
-    def values(self, X: Array, y: Array, queries: Array) -> Array:
-        return np.square(with_intercept(X) @ queries.T - y[:, None])
+    def value(self, scores: Array, y: Array) -> Array:
+        return np.square(scores - y)
+
+    def slope(self, scores: Array, y: Array) -> Array:
+        return 2 * (scores - y)
+
+    def curvature(self, scores: Array, y: Array) -> Array:
+        return np.full_like(scores, 2.0)
 
     def design(self, rows: Rows) -> Array:
         return with_intercept(np.column_stack([rows.X, rows.y]))
 
-    def frame(self, rows: Rows, region: Region) -> Array:
+    def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
+        return _best_models(rows).centers[0]
+
+    def default_regions(self, rows: Rows, rng: np.random.Generator) -> list[Region]:
+        return [_best_models(rows)]
+
+    def embed(self, rows: Rows, queries: Queries, size: int, rng: np.random.Generator) -> Embedding:
+        if isinstance(queries, np.ndarray):
+            return super().embed(rows, queries, size, rng)
+        [region] = self.regions(rows, queries, rng)
+        phi = SecondMoments([_frame(region)], rows, size, rng)
+        if queries is None:
+            phi.judge = _LeastSquaresJudge(region)
+        return phi
+
+    def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
+        return worst_query(rows, region, _frame(region))
+
+
+def _frame(region: Region) -> Callable[[Rows], Array]:
+    def frame(rows: Rows) -> Array:
         Z = with_intercept(rows.X)
         return np.column_stack([region.stretch(Z, adjoint=True), Z @ region.centers[0] - rows.y])
 
-    def embed(self, rows: Rows, queries: Queries, rng: np.random.Generator) -> Embedding:
-        return _Regression(self, rows, rng) if queries is None else super().embed(rows, queries, rng)
+    return frame
 
-    def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
-        return self.default_regions(rows, rng)[0].centers[0]
 
-    def default_regions(self, rows: Rows, rng: np.random.Generator) -> list[Region]:
-        center = typical_row(self.design(rows.probes(256))[:, :-1])
-        moments = rows.summed(lambda block: second_moment(self.design(block) - np.append(center, 0), block.weights))
-        inputs = np.r_[: rows.width, -1]
-        whiten = whitener(moments[np.ix_(inputs, inputs)])
-        explained = whiten.T @ moments[inputs, -2]
-        best = whiten @ explained
-        # A perfect fit would leave no room at all, so the least loss counts as a millionth of the variance or more.
-        least = max(moments[-2, -2] - explained @ explained, 1e-6 * moments[-2, -2]) or moments[-1, -1]
-        shape = whiten * np.sqrt(least)
-        best[-1] += center[-1] - best[:-1] @ center[:-1]
-        shape[-1] -= center[:-1] @ shape[:-1]
-        return [Region(best[None], shape)]
+def _best_models(rows: Rows) -> Region:
+    """The weighted least-squares fit, and the ellipsoid of models with at most twice its loss.
+
+    Whitening (x, 1, y) gives both: the last column of a triangular whitener is (-fit, 1) over the residual's norm.
+    """
+    probes = rows.probes(256)
+    center, middle = typical_row(probes.X), typical_row(probes.y)
+    whiten = design_whitener(rows, lambda block: np.column_stack([with_intercept(block.X, center), block.y - middle]))
+    best = -whiten[:-1, -1] / whiten[-1, -1]
+    # A perfect fit would leave no room at all, so the least loss counts as a millionth of the variance or more.
+    least = max(whiten[-1, -1] ** -2, 1e-6 * float(rows.weights @ (rows.y - middle) ** 2))
+    shape = whiten[:-1, :-1] * np.sqrt(least)
+    best[-1] += middle - best[:-1] @ center
+    shape[-1] -= center @ shape[:-1]
+    return Region(best[None], shape)
+
+
+@dataclass(frozen=True, eq=False)
+class _LeastSquaresJudge(Judge):
+    """In the region's coordinates, the excess loss of a model is its squared length."""
+
+    region: Region
+
+    @property
+    def parameters(self) -> int:
+        return self.region.centers.size
+
+    def losses(self, rows: Rows) -> Array:
+        return rows.per_row(lambda block: (with_intercept(block.X) @ self.region.centers[0] - block.y) ** 2)
+
+    def regret(self, core: Rows) -> float:
+        """Too few rows leave a choice of fits, of which users' tools take the shortest."""
+        root = np.sqrt(core.weights)
+        if len(core) > self.parameters:
+            fit = _best_models(core).centers[0]
+        else:
+            fit = np.linalg.lstsq(with_intercept(core.X) * root[:, None], core.y * root)[0]
+        return float(np.sum(np.linalg.solve(self.region.shape, fit - self.region.centers[0]) ** 2))

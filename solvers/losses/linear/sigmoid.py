@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from ...embeddings.fitting import Smooth
 from ...numerics.arrays import Array
 from ...numerics.elementary import sigmoid
 from .classifier import LinearClassifier
+from .logistic import Logistic
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,7 @@ class Sigmoid(LinearClassifier):
     """1 / (1 + exp(y (w.x + b))). It is not convex, so its anchors are local optima."""
 
     rough: ClassVar[bool] = True
+    relaxation: ClassVar[Smooth | None] = Logistic()
 
     def margin_loss(self, t: Array) -> Array:
         return sigmoid(-t)

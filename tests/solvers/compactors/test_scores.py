@@ -12,7 +12,7 @@ def scores(name, X, y=None, weights=None, loss=None):
     loss = loss or h.Logistic()
     y = np.arange(len(X)) % 2 if y is None else y
     rows = as_rows(X, y, np.ones(len(X)) if weights is None else weights, loss.target)
-    return SCORES[name](Instance(rows, rows.weights, loss, None, EFFORTS["low"], np.random.default_rng(0)))
+    return SCORES[name](Instance(rows, rows.weights, 10, loss, None, EFFORTS["low"], np.random.default_rng(0)))
 
 
 def test_leverage_matches_the_svd_whatever_the_columns(rng):

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -38,6 +41,8 @@ BAD = [
     ({"X": np.ma.masked_equal(X, 4)}, "row 1, column 1"),
     ({"X": pd.DataFrame({"age": X[:, 0], "town": "Ely"})}, r"column 1 \('town'\)"),
     ({"X": pd.DataFrame({"age": pd.array([1] * 9 + [None], "Int64")})}, r"row 9, column 0 \('age'\)"),
+    ({"X": pd.DataFrame(X)[::-1], "y": pd.Series(Y)}, "X and y have the same index labels in different orders"),
+    ({"y": pd.Series(Y), "sample_weight": pd.Series(Y + 1)[::-1]}, "y and sample_weight have the same index"),
     ({"y": None}, "y is needed"),
     ({"y": Y[:9]}, "y must have one entry"),
     ({"y": changed(Y, 6, np.nan)}, "y .* row 6"),
@@ -90,9 +95,19 @@ def test_a_faulty_loss_is_named():
         h.compress(X, size=3, loss=Broken())
 
 
-def test_the_greater_label_is_positive():
-    ball = h.Ball(0.1, center=[1, 0, 0, -9])
-    cores = [
-        h.compress(X, y, size=4, loss=h.Logistic(), queries=ball) for y in (Y, Y * 7 - 9, np.array(["no", "yes"])[Y])
-    ]
-    assert all(np.array_equal(core.weights, cores[0].weights) for core in cores)
+@pytest.mark.parametrize("labels", [[0, 1], [-9, -2], ["no", "yes"], [False, True]])
+def test_the_greater_label_is_positive(labels):
+    core = SimpleNamespace(X=[[0.0]], y=labels[:1], weights=[1.0])  # It lacks the row of the greater label.
+    found = h.max_discrepancy([[0.0], [0.0]], labels, core, loss=h.Logistic(), queries=[[0, 3]])
+    assert found.value == pytest.approx(np.log1p(np.exp(-3)) / 2)
+    assert h.fit([[1.0], [2.0]], labels, loss=h.Logistic())[0] > 0 > h.fit([[2.0], [1.0]], labels, loss=h.Logistic())[0]
+
+
+def test_an_arrow_table_gives_the_arrays_rows():
+    table = pa.table(dict(zip("abc", X.T**2, strict=True)))
+    assert np.array_equal(*(h.compress(rows, Y, size=4, loss=h.Logistic()).weights for rows in (table, X**2)))
+
+
+def test_indexes_that_share_no_order_are_paired_by_position():
+    core = h.compress(pd.DataFrame(X, index=np.arange(10) * 3), pd.Series(Y), size=4, loss=h.Logistic())
+    assert np.array_equal(core.y, Y[core.indices])

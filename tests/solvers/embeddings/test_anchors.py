@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from halver import solvers as h
+from halver.harness.training.hinge import fit_hinge
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::scipy.linalg.LinAlgWarning"
@@ -58,3 +59,14 @@ def test_unscaled_columns_may_be_standardised_afterwards(excess_loss):
     scales = np.array([1e-3, 1e-2, 1, 1e4])
     core = h.compress(X * scales, y, size=256, loss=h.Logistic())
     assert excess_loss(X, y, replace(core, X=core.X / scales)) < 1e-5
+
+
+def test_a_hinge_coreset_trains_like_all_rows():
+    X, y = table(5000)
+    core, Z = h.compress(X, y, size=200, loss=h.Hinge()), np.c_[X, np.ones(5000)] * (2 * y - 1)[:, None]
+
+    def objective(at, weights):
+        query = fit_hinge(Z[at], weights, 1.0)
+        return np.maximum(1 - Z @ query, 0).sum() + query[:-1] @ query[:-1] / 2
+
+    assert objective(core.indices, core.weights) < 1.0003 * objective(slice(None), np.ones(5000))

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from halver import solvers as h
-from halver.solvers.losses.quadratic import highest_in_ball
+from halver.solvers.embeddings.quadratic import highest_in_ball
 
 
 @pytest.mark.parametrize(

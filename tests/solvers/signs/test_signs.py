@@ -22,7 +22,15 @@ def test_exhaustive_search_is_the_optimum(seed):
     V, start = rng.normal(size=(9, 3)), rng.normal(size=3)
     best = np.linalg.norm(start + np.array(list(product([-1, 1], repeat=9))) @ V, axis=1).min()
     assert length(h.Exhaustive(), V, rng, start) == pytest.approx(best)
-    assert all(length(solver, V, rng, start) >= best - 1e-9 for solver in BALANCING)
+
+
+@pytest.mark.parametrize("solver", BALANCING, ids=repr)
+def test_balancing_closes_most_of_the_gap_from_coins_to_the_optimum(solver, rng):
+    problems = rng.normal(size=(40, 14, 2))
+    ours, coins, best = (
+        np.mean([length(s, V, rng) for V in problems]) for s in (solver, h.RandomSigns(), h.Exhaustive())
+    )
+    assert ours - best < 0.4 * (coins - best)
 
 
 def test_exhaustive_search_refuses_long_inputs(rng):

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,3 +128,36 @@ def test_a_smaller_buffer_holds_fewer_rows(rng, assert_valid):
     assert_valid(sketch.coreset(), X, None, 64)
     with pytest.raises(ValueError, match="buffer"):
         h.Sketch(size=64, loss=KERNEL, buffer=100)
+
+
+def test_threads_may_share_a_sketch(rng):
+    X, sketch, other = (
+        rng.normal(size=(2500, 2)),
+        h.Sketch(size=8, loss=h.Covariance()),
+        fed(np.ones((7, 2)), size=8, loss=h.Covariance()),
+    )
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda turn: sketch.merge(other) if turn % 4 == 3 else sketch.update(X), range(16)))
+    assert (sketch.rows_seen, sketch.total_weight) == (30_028, pytest.approx(30_028))
+    assert len(set(sketch.held().indices)) == sketch.rows_held
+
+
+class Profile(h.Kernel):
+    def __init__(self, rate):
+        self._profile = lambda squared: np.exp(-rate * squared)
+
+    def gram(self, A, B):
+        return self._profile(((A[:, None] - B) ** 2).sum(2))
+
+
+@pytest.mark.parametrize("spread", [1e-3, 1, 1e4])
+def test_own_kernels_are_told_apart_by_their_values(spread, rng, tmp_path):
+    X = rng.normal(size=(30, 2)) * spread
+    sketch = fed(X, loss=Profile(1))
+    sketch.merge(fed(X, loss=Profile(1)))
+    with pytest.raises(ValueError, match="differ in loss"):
+        sketch.merge(fed(X, loss=Profile(2)))
+    sketch.save(tmp_path / "own")
+    assert h.Sketch.load(tmp_path / "own", loss=Profile(1)).rows_seen == 60
+    with pytest.raises(ValueError, match="loss differs"):
+        h.Sketch.load(tmp_path / "own", loss=Profile(2))

@@ -96,3 +96,23 @@ def test_a_failed_save_keeps_the_old_file(saved, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         sketch.save(saved)
     assert saved.read_bytes() == before and list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize(
+    ("header", "arrays"),
+    [
+        ({"levels": [39]}, {}),
+        ({"levels": []}, {}),
+        ({"levels": [0]}, {}),
+        ({"seen": 30}, {}),
+        ({"layout": None}, {}),
+        ({}, {"X0": np.ones((40, 3))}),
+        ({}, {"positions0": np.zeros(40, int)}),
+        ({}, {"weights0": np.full(40, 2.0)}),
+        ({}, {"y0": np.array(["cat"] * 39)}),
+    ],
+)
+def test_a_file_that_disagrees_with_itself_is_refused(saved, header, arrays):
+    rewrite(saved, lambda old: old.update(header), **arrays)
+    with pytest.raises(ValueError, match="damaged"):
+        h.Sketch.load(saved)

@@ -1,0 +1,91 @@
+"""What all linear models share. A new one gives its loss, slope and curvature in the score, a line each."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from ...data import checks
+from ...data.rows import Rows
+from ...embeddings.differences import best_constant
+from ...embeddings.fitting import Smooth, column, scores_of
+from ...numerics.arrays import Array
+from ...numerics.linalg import with_intercept
+from ...queries import Queries
+from ..base import Loss
+
+
+class LinearModel(Loss):
+    """A loss of the score w.x + b. Training minimises its weighted sum plus l2 / 2 |w|^2, with a free intercept.
+
+    A subclass is a frozen dataclass with the field `l2`. Its methods work entry by entry on `scores`, of shape
+    (rows, outputs, queries), and `y`, of shape (rows, 1, 1). Only the softmax has more than one output.
+    """
+
+    l2: float
+
+    target: ClassVar[str] = "number"
+    score: ClassVar[str] = "sqrt_leverage"
+    rough: ClassVar[bool] = False
+    bounded_slope: ClassVar[bool] = False
+    relaxation: ClassVar[Smooth | None] = None
+
+    def __post_init__(self) -> None:
+        checks.positive("l2", self.l2, or_zero=True)
+
+    @abstractmethod
+    def value(self, scores: Array, y: Array) -> Array:
+        """The loss, which is never negative."""
+
+    @abstractmethod
+    def slope(self, scores: Array, y: Array) -> Array:
+        """Its derivative in the score."""
+
+    @abstractmethod
+    def curvature(self, scores: Array, y: Array) -> Array:
+        """Its second derivative, or a stand-in that is not negative."""
+
+    def intercept(self, rows: Rows) -> Array | float:
+        """The best score for all rows alike. By default it is searched for."""
+        return best_constant(self.value, rows)
+
+    @property
+    def target_range(self) -> tuple[float, float]:
+        """The least and the greatest target that the loss takes."""
+        return -np.inf, np.inf
+
+    def outputs(self, classes: int) -> int:
+        return 1
+
+    def terms(self, scores: Array, y: Array) -> tuple[Array, Array, Array]:
+        return self.value(scores, y), self.slope(scores, y), self.curvature(scores, y)
+
+    def around(self, scores: Array, y: Array, shares: Array) -> Smooth:
+        return self
+
+    def scale(self, objective: float, slopes: Array, curvatures: Array, shares: Array) -> float:
+        return objective
+
+    def linear_form(self, rows: Rows) -> Smooth:
+        return self
+
+    def query_width(self, d: int, classes: int) -> int:
+        return self.outputs(classes) * (d + 1)
+
+    def check(self, rows: Rows, queries: Queries) -> None:
+        super().check(rows, queries)
+        least, greatest = self.target_range
+        if self.target == "number" and not least <= rows.y.min() <= rows.y.max() <= greatest:
+            row = int(np.argmax((rows.y < least) | (rows.y > greatest)))
+            raise ValueError(
+                f"y must be from {least:g} to {greatest:g} for {type(self).__name__}, "
+                f"but row {rows.positions[row]} is {rows.y[row]:g}"
+            )
+
+    def values(self, X: Array, y: Array, queries: Array) -> Array:
+        return self.value(scores_of(with_intercept(X), queries), column(y))[:, 0]
+
+    def gradient(self, X: Array, y: Array, weights: Array, queries: Array) -> Array:
+        Z = with_intercept(X)
+        slopes = self.slope(scores_of(Z, queries), column(y))
+        return np.tensordot(slopes, Z * weights[:, None], (0, 0)).transpose(1, 0, 2).reshape(queries.shape)

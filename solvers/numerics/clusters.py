@@ -1,0 +1,92 @@
+"""The inner loops of k-means: seeding, Lloyd's steps, and the costs of many solutions at once."""
+
+import numpy as np
+
+from .arrays import TINY, Array, jit
+from .linalg import distance_factors, squared_distances
+from .parallel import blocks
+
+BAND = 128  # Rows whose distances to every centre stay in cache.
+
+
+def seedings(X: Array, weights: Array, count: int, k: int, rng: np.random.Generator) -> Array:
+    """`count` runs of k-means++ (Arthur and Vassilvitskii, 2007), each as the positions of k rows."""
+    return _seedings(squared_distances(X, X), weights, rng.random((count, k)))
+
+
+def costs(X: Array, centers: Array, choices: Array) -> Array:
+    """Each row's squared distance to the nearest centre of each solution, which is a row of `choices` of `centers`."""
+    left, right = distance_factors(centers, X)
+    found = np.empty((len(X), len(choices)))
+    for band in blocks(len(X), BAND):
+        _least(left @ right[band].T, choices, found[band])
+    return found
+
+
+def nearest(X: Array, centers: Array) -> tuple[Array, Array]:
+    """Each row's nearest centre, and its squared distance from it."""
+    left, right = distance_factors(X, centers)
+    cluster = (left @ right.T).argmin(1)
+    offsets = X - centers[cluster]
+    return cluster, np.einsum("ij,ij->i", offsets, offsets)
+
+
+def cluster_sums(X: Array, weights: Array, centers: Array) -> Array:
+    """For each centre, the sums over its own rows of w (x - centre), of w |x - centre|^2 and of w, side by side."""
+    cluster, cost = nearest(X, centers)
+    return _sums(
+        np.require(X, np.float64, ["C", "W"]), np.require(weights, np.float64, ["C", "W"]), centers, cluster, cost
+    )
+
+
+def moved(centers: Array, sums: Array) -> Array:
+    """Lloyd's step, from the `cluster_sums`."""
+    return centers + sums[:, :-2] / np.maximum(sums[:, -1:], TINY)
+
+
+@jit
+def _sums(X: Array, weights: Array, centers: Array, cluster: Array, cost: Array) -> Array:
+    d = X.shape[1]
+    sums = np.zeros((len(centers), d + 2))
+    for i, c in enumerate(cluster):
+        for j in range(d):
+            sums[c, j] += weights[i] * (X[i, j] - centers[c, j])
+        sums[c, d] += weights[i] * cost[i]
+        sums[c, d + 1] += weights[i]
+    return sums
+
+
+@jit
+def _least(distances: Array, choices: Array, costs: Array) -> None:
+    least = np.empty(len(costs))
+    for s in range(len(choices)):
+        for i in range(len(least)):
+            least[i] = 1e300
+        for c in range(choices.shape[1]):
+            center = np.uint64(choices[s, c])
+            for i in range(len(least)):
+                least[i] = distances[center, i] if distances[center, i] < least[i] else least[i]
+        for i in range(len(least)):
+            costs[i, s] = max(least[i], 0.0)
+
+
+@jit
+def _seedings(distances: Array, weights: Array, coins: Array) -> Array:
+    choices = np.empty(coins.shape, np.int64)
+    cost = np.empty(len(weights))
+    for s in range(len(coins)):
+        for i in range(len(cost)):
+            cost[i] = weights[i]
+        for c in range(coins.shape[1]):
+            left, pick = 0.0, 0
+            for i in range(len(cost)):
+                left += cost[i]
+            left *= coins[s, c]
+            while pick < len(cost) - 1 and left >= cost[pick]:
+                left -= cost[pick]
+                pick += 1
+            choices[s, c] = pick
+            for i in range(len(cost)):
+                new = weights[i] * distances[pick, i]
+                cost[i] = new if c == 0 or new < cost[i] else cost[i]
+    return choices
