@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .data import checks
+from .embeddings.anchors import SampleFit
 from .losses.base import Loss, as_loss
 from .numerics.arrays import Array
 from .numerics.parallel import serial_blas
@@ -17,14 +18,22 @@ def settled(loss: Loss, X: Any, sample_weight: Any = None) -> Loss:
     return loss.settled(checks.as_rows(*checks.columns_of(X, None, sample_weight, "none"), "none"))
 
 
-def fit(X: Any, y: Any = None, *, loss: Loss, sample_weight: Any = None, classes: Any = None, seed: int = 0) -> Array:
+def fit(
+    X: Any, y: Any = None, *, loss: Loss, sample_weight: Any = None, l2: Any = None, classes: Any = None, seed: int = 0
+) -> Array:
     """The query that minimises the weighted sum of losses and the loss's penalty. It may be a local optimum.
 
-    `classes` lists the labels that the model must score, if `y` may lack some.
+    l2: for a linear model, a penalty in place of the loss's own: one number, or one for each column.
+    classes: the labels that the model must score, if `y` may lack some.
     """
-    target = as_loss(loss).target
+    target, rng = as_loss(loss).target, np.random.default_rng(checks.whole("seed", seed, 0))
     labels = None if classes is None else checks.classes_of(checks.labels(classes))
     rows = checks.as_rows(*checks.columns_of(X, y, sample_weight, target), target, labels)
     loss.check(rows, None)
     with serial_blas():
-        return loss.optimum(rows, np.random.default_rng(checks.whole("seed", seed, 0)))
+        if l2 is None:
+            return loss.optimum(rows, rng)
+        form, penalties = loss.linear_form(rows), checks.as_numbers("l2", np.ravel(l2), 1)
+        if form is None or len(penalties) not in (1, rows.width) or penalties.min() < 0:
+            raise ValueError(f"l2 needs a linear model, and 1 or {rows.width} numbers of at least 0")
+        return SampleFit(form, rows, rng, penalties).optimum()

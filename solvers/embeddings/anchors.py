@@ -1,6 +1,7 @@
 """The linear models that a user may plausibly fit: anchors along the regularisation path, and a global ball."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -36,9 +37,10 @@ class SampleFit:
     Models act on rows (x - center, 1). `origin` is the zero model for classes, and the best constant for numbers.
     """
 
-    def __init__(self, loss: Smooth, rows: Rows, rng: np.random.Generator) -> None:
+    def __init__(self, loss: Smooth, rows: Rows, rng: np.random.Generator, l2: Array | None = None) -> None:
+        """`l2` replaces the loss's own penalty."""
         self.rows, self.center = rows, typical_row(rows.probes(256).X)
-        self.strength = loss.l2 / rows.weights.sum()
+        self.strength: Any = (loss.l2 if l2 is None else l2) / rows.weights.sum()
         self.constant = np.zeros((loss.outputs(rows.classes), rows.width + 1))
         self.one_class = bool(rows.classes) and rows.y.min() == rows.y.max()
         if not self.one_class:

@@ -21,6 +21,10 @@ def test_least_squares_by_hand():
     assert found == pytest.approx([2, 1])
 
 
+def test_a_ridge_by_hand():
+    assert h.fit([[-1], [1]], [3, 7], loss=h.LeastSquares(), l2=4) == pytest.approx([1, 5])
+
+
 def test_kmeans_by_hand():
     assert sorted(h.fit([[0], [2], [100], [104]], loss=h.KMeans(2))) == pytest.approx([1, 102])
 
