@@ -6,8 +6,7 @@ elsewhere, and the result depends only on the data, its partitions and the seed.
 
 import copy
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,8 @@ from halver.solvers.data import checks
 try:
     import dask
     from dask.delayed import Delayed
+
+    from halver.harness.cluster.partitions import naming_partition, partitions
 except ImportError as error:
     raise ImportError("scale-out needs Dask: pip install 'halver[dask]'") from error
 
@@ -33,16 +34,14 @@ def sketch(
     Other options are those of `Sketch`. A kernel with no bandwidth costs one more pass over the data.
     """
     Sketch(size=size, loss=loss, seed=seed, **options)  # Bad options fail here, not on every worker.
-    partitions = _partitions(X, y, sample_weight)
+    parts = partitions(X, y, sample_weight)
     if lacks_bandwidth(loss):
-        pilots = [
-            dask.delayed(_pilot)(rows, weights, seed, number) for number, (rows, _, weights) in enumerate(partitions)
-        ]
+        pilots = [dask.delayed(_pilot)(part, seed, number) for number, part in enumerate(parts)]
         loss = with_bandwidth(loss, fold(operator.add, pilots).compute().sample)
     empty = {"size": size, "loss": loss, **options}
     leaves = [
-        dask.delayed(_sketch_partition)(*part, number, dask.delayed(empty, traverse=False), seed)
-        for number, part in enumerate(partitions)
+        dask.delayed(_sketch_partition)(part, number, dask.delayed(empty, traverse=False), seed)
+        for number, part in enumerate(parts)
     ]
     return fold(merged, leaves).compute()
 
@@ -68,58 +67,18 @@ def merged(left: Sketch, right: Sketch) -> Sketch:
     return both
 
 
-def _partitions(X: Any, y: Any, sample_weight: Any) -> list[tuple[Delayed, Delayed | None, Delayed | None]]:
-    if not hasattr(X, "to_delayed") or getattr(X, "ndim", None) != 2:
-        raise ValueError("X must be a two-dimensional Dask array or data frame; halver.solvers.compress takes others")
-    extras = {"y": y, "sample_weight": sample_weight}
-    is_array = hasattr(X, "chunks") and not hasattr(X, "columns")
-    named = {argument: name for argument, name in extras.items() if isinstance(name, str)}
-    for argument, name in named.items():
-        if is_array or name not in X.columns:
-            raise ValueError(f"{argument} is {name!r}, but X has no such column")
-        extras[argument] = X[name]
-    X = X.rechunk({1: -1}) if is_array else X.drop(columns=list(named.values()))
-    rows = _pieces(X)
-    columns: list[list] = [rows]
-    for argument, values in extras.items():
-        if values is None:
-            columns.append([None] * len(rows))
-            continue
-        if not hasattr(values, "to_delayed"):
-            raise ValueError(f"{argument} must be a Dask collection or the name of a column of X")
-        if is_array and hasattr(values, "rechunk") and not np.isnan(X.shape[0] + values.shape[0]):
-            if values.shape[0] != X.shape[0]:
-                raise ValueError(f"{argument} has {values.shape[0]} rows, but X has {X.shape[0]}")
-            values = values.rechunk({0: X.chunks[0]})
-        columns.append(_pieces(values))
-        if len(columns[-1]) != len(rows):
-            raise ValueError(f"{argument} has {len(columns[-1])} partitions, but X has {len(rows)}")
-    return list(zip(*columns, strict=True))
-
-
-def _pieces(collection: Any) -> list[Delayed]:
-    pieces = collection.to_delayed()
-    return pieces if isinstance(pieces, list) else pieces.ravel().tolist()
-
-
-@contextmanager
-def _in_partition(number: int) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"partition {number}: {error}") from error
-
-
-def _pilot(X: Any, sample_weight: Any, seed: int, number: int) -> Pilot:
-    with _in_partition(number):
+def _pilot(arrays: tuple, seed: int, number: int) -> Pilot:
+    X, _, sample_weight = arrays
+    with naming_partition(number):
         X, _, weights = checks.columns_of(X, None, sample_weight, "none")
     return Pilot.of(np.asarray(X, float), weights, np.random.default_rng(part_seed(seed, number)))
 
 
 @reusing_memory()
-def _sketch_partition(X: Any, y: Any, sample_weight: Any, number: int, options: dict[str, Any], seed: int) -> Sketch:
+def _sketch_partition(arrays: tuple, number: int, options: dict[str, Any], seed: int) -> Sketch:
+    X, y, sample_weight = arrays
     part = Sketch(**options, seed=part_seed(seed, number))
     if len(X):
-        with _in_partition(number):
+        with naming_partition(number):
             part.update(X, y, sample_weight)
     return part

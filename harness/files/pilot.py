@@ -49,8 +49,10 @@ class Pilot:
         if not len(self.kept):
             return self.kept[:, 2:]
         least = 1 / self.kept[:, 0].max() if len(self.kept) == SAMPLE_ROWS else 0
-        running = np.cumsum(np.maximum(self.kept[:, 1], least))
-        return self.kept[np.searchsorted(running, (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * running[-1]), 2:]
+        # Even steps through rows in the files' order would fall in with any period that the weights have.
+        rows = np.random.default_rng(0).permutation(self.kept)
+        running = np.cumsum(np.maximum(rows[:, 1], least))
+        return rows[np.searchsorted(running, (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * running[-1]), 2:]
 
 
 def lacks_bandwidth(loss: Loss) -> bool:

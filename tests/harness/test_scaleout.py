@@ -13,7 +13,7 @@ import dask.dataframe as dd  # noqa: E402
 
 from halver.harness import scaleout  # noqa: E402
 from halver.harness.files import command, runners, sources  # noqa: E402
-from halver.solvers import Adversary, Ball, GaussianKernel, Logistic, Sketch, compress, median_bandwidth  # noqa: E402
+from halver.solvers import Adversary, Ball, GaussianKernel, LeastSquares, Logistic, Sketch, compress, median_bandwidth  # noqa: E402
 
 N = 8000
 PROBLEM = {"loss": Logistic(), "queries": Ball(radius=1.0)}
@@ -63,6 +63,14 @@ def test_a_frame_names_its_target_and_weights(client, rows):
     assert core.y.tolist() == frame.kind[core.indices].tolist()
     assert frame.w[core.indices].all()
     assert core.weights.sum() == pytest.approx(frame.w.sum())
+
+
+def test_a_shuffled_frame_keeps_its_labels(client, rows):
+    frame = pd.DataFrame(rows[0], columns=["a", "b", "c"]).assign(y=rows[0][:, 0], key=np.arange(N) * 31 % 97)
+    frame = dd.from_pandas(frame, npartitions=4).set_index("key")
+    for arguments in [(frame, "y"), (frame[["a", "b"]], frame.y)]:
+        core = scaleout.compress(*arguments, size=200, loss=LeastSquares(), method="uniform")
+        assert np.array_equal(core.X[:, 0], core.y)
 
 
 def test_partitions_share_the_bandwidth_of_all_rows(client):

@@ -16,3 +16,9 @@ def test_merged_parts_give_the_weighted_moments_and_sample(n):
     assert pilot.scale == pytest.approx([np.sqrt(np.average((X[:, 0] - mean[0]) ** 2, weights=weights)), 1], rel=1e-4)
     assert np.mean(pilot.sample[:, 0] == X[0, 0]) == pytest.approx(0.5, abs=0.03)
     assert X[1, 0] not in pilot.sample
+
+
+def test_the_sample_does_not_fall_in_with_periodic_weights():
+    source = np.arange(2000) % 2
+    pilot = Pilot.of(source[:, None] * 1.0, np.where(source, 1.6, 0.4), np.random.default_rng(0))
+    assert pilot.sample.mean() == pytest.approx(0.8, abs=0.05)
