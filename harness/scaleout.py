@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from halver.harness.files.allocator import reusing_memory
-from halver.harness.files.pilot import Pilot, lacks_bandwidth, part_seed, with_bandwidth
-from halver.solvers import Coreset, Loss, Sketch
+from halver.harness.files.pilot import Pilot, part_seed
+from halver.solvers import Coreset, Loss, Sketch, settled
 from halver.solvers.data import checks
 
 try:
@@ -35,9 +35,9 @@ def sketch(
     """
     Sketch(size=size, loss=loss, seed=seed, **options)  # Bad options fail here, not on every worker.
     parts = partitions(X, y, sample_weight)
-    if lacks_bandwidth(loss):
+    if not loss.is_settled:
         pilots = [dask.delayed(_pilot)(part, seed, number) for number, part in enumerate(parts)]
-        loss = with_bandwidth(loss, fold(operator.add, pilots).compute().sample)
+        loss = settled(loss, *fold(operator.add, pilots).compute().sample)
     empty = {"size": size, "loss": loss, **options}
     leaves = [
         dask.delayed(_sketch_partition)(part, number, dask.delayed(empty, traverse=False), seed)

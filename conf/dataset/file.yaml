@@ -1,4 +1,4 @@
-# Your own CSV, TSV, Parquet or NPY file: dataset=path/to/file.csv. The fields are the options of `halver compress`.
+# Any table that `halver compress` reads: dataset=path/to/file.csv. The fields are that command's options.
 _target_: halver.harness.files.dataset.File
 path: ???
 target: last

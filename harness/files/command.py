@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from halver.harness.files.columns import MAX_LEVELS
+from halver.harness.passwords import without_passwords
 
 LOSSES = {
     "logistic": ("Logistic", "l2"),
@@ -38,7 +39,7 @@ def main(argv: list[str]) -> int:
     try:
         run(options, *LOSSES[options.loss])
     except (ValueError, OSError) as error:
-        print(f"halver compress: {error}", file=sys.stderr)
+        print(f"halver compress: {without_passwords(error)}", file=sys.stderr)
         return BAD_INPUT
     return 0
 
@@ -63,10 +64,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add(
-        "files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV (also gzipped), Parquet, NPY; - is standard input"
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="CSV, TSV, LIBSVM, NPY, Parquet or a folder of Parquet; - is standard input",
     )
     add("-o", "--output", required=True, type=Path, metavar="OUT", help=".csv, .tsv, .csv.gz, .tsv.gz, .parquet, or -")
     add("--size", required=True, type=_at_least(1), metavar="ROWS", help="how many rows to keep")
+    add("--report", type=Path, metavar="FILE.json", help="also write the closing report as JSON")
 
     add = parser.add_argument_group("what the rows must preserve").add_argument
     add(

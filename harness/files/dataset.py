@@ -1,5 +1,6 @@
 """Users' files, and scikit-learn's two large downloads, as data sets for sweeps."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,10 @@ import numpy as np
 
 from halver.harness.files.columns import MAX_LEVELS, Columns
 from halver.harness.files.dialect import Format
+from halver.harness.files.dropped import Dropped
 from halver.harness.files.encoding import encode
 from halver.harness.files.layout import plan
-from halver.harness.files.sources import open_source
+from halver.harness.files.sources import Source, open_sources
 from halver.harness.protocols import Table
 
 OPTIONS_NOTE = "In a sweep, an option such as --drop-missing is written dataset.drop_missing=true."
@@ -40,10 +42,17 @@ class File:
         except ValueError as error:
             raise ValueError(f"{error}. {OPTIONS_NOTE}" if " --" in str(error) else str(error)) from error
 
-    def _load(self) -> Table:
+    def columns(self) -> list[str]:
+        """The names of the file's columns."""
+        return list(self._sources()[0].schema.names)
+
+    def _sources(self) -> list[Source]:
         told = Format(
             delimiter=self.delimiter, header=self.header, skip=self.skip, decimal=self.decimal, encoding=self.encoding
         )
+        return open_sources([Path(self.path).expanduser()], told, labels=[self.path])
+
+    def _load(self) -> Table:
         columns = Columns(
             target=None if self.target is None else str(self.target),
             positive=None if self.positive is None else str(self.positive),
@@ -53,19 +62,26 @@ class File:
             max_levels=self.max_levels,
             drop_missing=self.drop_missing,
         )
-        source = open_source(Path(self.path).expanduser(), told, label=self.path)
-        layout = plan([source], columns, target="none" if self.target is None else "either", decimal=self.decimal)
-        blocks = [(block.X, block.y) for part in layout.parts for block in encode(layout, part)]
-        X = np.ascontiguousarray(np.concatenate([X for X, _ in blocks]))
+        target = "none" if self.target is None else "either"
+        layout = plan(self._sources(), columns, target=target, decimal=self.decimal)
+        blocks = [(block.X, block.y, block.dropped) for part in layout.parts for block in encode(layout, part)]
+        features, targets, drops = zip(*blocks, strict=True)
+        dropped = sum(drops, Dropped())
+        notes = [*([layout.unused_note] if layout.unused else []), *(dropped.lines() if dropped.rows else [])]
+        if notes:
+            print(f"{self.path}:", "\n".join(notes), file=sys.stderr)
+        X = np.ascontiguousarray(np.concatenate(features))
         if not len(X):
             raise ValueError(f"{self.path}: every row has a missing value")
         if layout.target is None:
             return Table(X)
-        y = np.concatenate([y for _, y in blocks])
-        if layout.classes is not None:
-            return Table(X, label=y, target=y.astype(float) if y.max() == 1 else None)
-        are_classes = (y == np.round(y)).all() and len(np.unique(y)) <= self.max_levels
-        return Table(X, label=y if are_classes else None, target=y)
+        y = np.concatenate(targets)
+        if layout.classes is None:
+            return Table(X, target=y)
+        if isinstance(layout.classes[0], float) and layout.positive is None:
+            y = np.array(layout.classes)[y]
+            return Table(X, label=y, target=y)
+        return Table(X, label=y, target=y.astype(float) if y.max() == 1 else None)
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

@@ -1,34 +1,31 @@
 """Delimited text, read in blocks with every cell left as the text it was."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from halver.harness.files.arrays import keep_rows, to_numpy
-from halver.harness.files.cells import level_name, levels, trimmed
+from halver.harness.files.arrays import keep_rows, to_mask, to_numpy
+from halver.harness.files.cells import holds_numbers, level_name, levels, trimmed
 from halver.harness.files.dialect import Dialect, Format, sniff
+from halver.harness.files.text import open_text
 
-HEAD_LINES, HEAD_CHARACTERS = 300, 1 << 18
+HEAD_CHARACTERS = 1 << 16
 """Sniffing reads this much: enough rows to outvote any title, and few enough to take milliseconds."""
 
 HEAD_LINES_AT_LEAST = 20
 """However long the lines are."""
 
-BLOCK_BYTES = 1 << 21
-"""Arrow reads some 32 blocks ahead, so this bounds its memory."""
-
-STRICT_BLOCK_CELLS = 1 << 18
-"""Cells held as Python strings at once."""
+CHUNK_CHARACTERS = 1 << 21
+"""Text parsed at once."""
 
 MAX_CELL_CHARACTERS = 1 << 26
 """A longer cell is an unclosed quote swallowing the file."""
@@ -42,7 +39,6 @@ class Delimited:
 
     path: Path
     label: str
-    compression: str | None
     encoding: str
     dialect: Dialect
     names: tuple[str, ...]
@@ -67,7 +63,7 @@ class Delimited:
 
     def blocks(self, names: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
         row, last = 0, None
-        for block in map(_without_blank_rows, self._raw_blocks()):
+        for block in map(_data_rows, self._raw_blocks()):
             if len(block):
                 yield row, block.select(names)
                 row += len(block)
@@ -76,53 +72,31 @@ class Delimited:
             self._refuse_totals(last)
 
     def _raw_blocks(self) -> Iterator[pa.RecordBatch]:
-        """Arrow parses seven times faster than `csv`, but lets a stray quote swallow rows and cannot name a bad line.
+        with open_text(self.path, self.encoding) as text:
+            done = len(list(islice(text, self.dialect.data_line)))
+            while lines := text.readlines(CHUNK_CHARACTERS):
+                blocks, count = self._parse_quickly(lines), len(lines)
+                if blocks is None:
+                    rows, count = _parse_strictly(lines, text, self.dialect, lines_before=done)
+                    blocks = [pa.record_batch(list(zip(*rows, strict=True)), schema=self.schema)] if rows else []
+                yield from blocks
+                done += count
 
-        So it reads only while every row is one well-formed line, and the strict parser takes over from there.
+    def _parse_quickly(self, lines: list[str]) -> list[pa.RecordBatch] | None:
+        """Arrow parses seven times faster than `csv`, but passes over stray quotes and cannot name a bad line.
+
+        So it is given only well-quoted text, and this returns None for anything that it does not take whole.
         """
-        done = 0
-        if not self.dialect.padded:
-            try:
-                for block in self._arrow_blocks():
-                    if any(map(_looks_misquoted, block.columns)):
-                        break
-                    yield block
-                    done += len(block)
-                else:
-                    return
-            except (pa.ArrowInvalid, UnicodeError):
-                pass
-        rows = islice(self._strict_rows(), done, None)
-        while some := list(islice(rows, 1 + STRICT_BLOCK_CELLS // len(self.names))):
-            yield pa.record_batch(list(zip(*some, strict=True)), schema=self.schema)
-
-    def _arrow_blocks(self) -> Iterator[pa.RecordBatch]:
-        reading = arrow_csv.ReadOptions(
-            column_names=self.names, skip_rows=self.dialect.data_line, block_size=BLOCK_BYTES, encoding=self.encoding
-        )
+        text = "".join(lines).encode()
+        if self.dialect.padded or not _is_well_quoted(text, self.dialect.delimiter):
+            return None
+        reading = arrow_csv.ReadOptions(column_names=self.names, block_size=len(text) + 1)
         parsing = arrow_csv.ParseOptions(delimiter=self.dialect.delimiter, newlines_in_values=True)
-        stream = pa.input_stream(self.path, compression=self.compression)
-        with arrow_csv.open_csv(stream, reading, parsing, arrow_csv.ConvertOptions(column_types=self.schema)) as reader:
-            yield from reader
-
-    def _strict_rows(self) -> Iterator[list[str]]:
-        dialect = self.dialect
-        with _lines(self.path, self.compression, self.encoding) as lines:
-            body = islice(lines, dialect.data_line, None)
-            reader = csv.reader(body, delimiter=dialect.delimiter, skipinitialspace=dialect.padded, strict=True)
-            line = dialect.data_line + 1
-            try:
-                for cells in reader:
-                    if len(cells) == dialect.width:
-                        yield cells
-                    elif "".join(cells).strip():
-                        raise ValueError(
-                            f"line {line} has {len(cells)} fields where the table has {dialect.width}: "
-                            f"{dialect.delimiter.join(cells)[:60]!r}"
-                        )
-                    line = dialect.data_line + reader.line_num + 1
-            except csv.Error as error:
-                raise ValueError(f"line {line} has a stray or unclosed quote ({error})") from None
+        converting = arrow_csv.ConvertOptions(column_types=self.schema)
+        try:
+            return arrow_csv.read_csv(pa.py_buffer(text), reading, parsing, converting).to_batches()
+        except pa.ArrowInvalid:
+            return None
 
     def _refuse_totals(self, tail: pa.Table) -> None:
         """A spreadsheet's totals row would pass for one extreme row, and a coreset would be sure to keep it."""
@@ -134,20 +108,17 @@ class Delimited:
             )
 
 
-def open_delimited(path: Path, *, label: str, compression: str | None, told: Format) -> Delimited:
-    head: list[str] = []
-    with _lines(path, compression, told.encoding) as lines:
-        skip, characters = told.skip or 0, 0
-        for line in islice(lines, skip + HEAD_LINES):
-            head.append(line)
-            characters += len(line)
-            if characters > HEAD_CHARACTERS and len(head) >= skip + HEAD_LINES_AT_LEAST:
-                break
+def open_delimited(path: Path, *, label: str, told: Format) -> Delimited:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    with open_text(path, told.encoding) as text:
+        head = list(islice(text, (told.skip or 0) + HEAD_LINES_AT_LEAST)) + text.readlines(HEAD_CHARACTERS)
     dialect = sniff(head, told)
+    if not dialect.padded and not _is_well_quoted(
+        "".join(head[dialect.title_lines : dialect.data_line]).encode(), dialect.delimiter
+    ):
+        raise ValueError(f"line {dialect.title_lines + 1} has a stray or unclosed quote")
     names = column_names(dialect.header or [""] * dialect.width)
-    return Delimited(
-        path=path, label=label, compression=compression, encoding=told.encoding, dialect=dialect, names=names
-    )
+    return Delimited(path=path, label=label, encoding=told.encoding, dialect=dialect, names=names)
 
 
 def column_names(header: Sequence[str]) -> tuple[str, ...]:
@@ -161,28 +132,48 @@ def column_names(header: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-@contextmanager
-def _lines(path: Path, compression: str | None, encoding: str) -> Iterator[Iterator[str]]:
+def _is_well_quoted(text: bytes, delimiter: str) -> bool:
+    """Whether every field that opens with a quote also closes with one."""
+    if b'"' not in text:
+        return True
+    ends = rf"\x{{{ord(delimiter):x}}}\r\n"
+    field = f'(?:"(?:[^"]|"")*" *|[^"{ends}][^{ends}]*)?'
+    whole = pa.Array.from_buffers(
+        pa.large_string(), 1, [None, pa.py_buffer(np.array([0, len(text)])), pa.py_buffer(text)]
+    )
+    return bool(pc.match_substring_regex(whole, f"^{field}(?:[{ends}]{field})*$")[0].as_py())
+
+
+def _parse_strictly(lines: list[str], rest: TextIO, dialect: Dialect, *, lines_before: int) -> tuple[list, int]:
+    """The rows that start in `lines`, and the lines that they take. The last row may go on in `rest`."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    with io.TextIOWrapper(pa.input_stream(path, compression=compression), encoding, newline="") as text:
+    reader = csv.reader(chain(lines, rest), delimiter=dialect.delimiter, skipinitialspace=dialect.padded, strict=True)
+    rows = []
+    while reader.line_num < len(lines):
+        line = lines_before + reader.line_num + 1
         try:
-            yield (line if number else line.removeprefix("\ufeff") for number, line in enumerate(text))
-        except UnicodeError:
+            fields = next(reader)
+        except csv.Error as error:
+            raise ValueError(f"line {line} has a stray or unclosed quote ({error})") from None
+        written = dialect.delimiter.join(fields)
+        if len(fields) == dialect.width:
+            rows.append(fields)
+        elif "".join(fields).strip() and not written.startswith(dialect.comment):
             raise ValueError(
-                f"it is not {encoding} text; name its encoding with --encoding, such as cp1252 or utf-16"
-            ) from None
+                f"line {line} has {len(fields)} fields where the table has {dialect.width}: {written[:60]!r}"
+            )
+    return rows, reader.line_num
 
 
-def _looks_misquoted(column: pa.Array) -> bool:
-    """Whether a cell has a line break, or what is left of a quote that was escaped with a backslash."""
-    text = column.buffers()[2].to_pybytes()
-    return b"\n" in text or b"\r" in text or b'\\"' in text
-
-
-def _without_blank_rows(block: pa.RecordBatch) -> pa.RecordBatch:
-    filled = np.zeros(len(block), bool)
+def _data_rows(block: pa.RecordBatch) -> pa.RecordBatch:
+    """The block without its blank rows, and without comments that happen to have as many fields as a row."""
+    kept = np.zeros(len(block), bool)
     for column in block.columns:
-        filled |= to_numpy(pc.binary_length(trimmed(column)), np.int32) > 0
-        if filled.all():
+        kept |= to_numpy(pc.binary_length(trimmed(column)), np.int32) > 0
+        if kept.all():
             break
-    return keep_rows(block, filled)
+    first = block.column(0)
+    comments = pc.match_substring_regex(first, "^#( |$)")
+    if to_mask(comments).any() and holds_numbers(first.filter(pc.invert(comments))):
+        kept &= ~to_mask(comments)
+    return keep_rows(block, kept)

@@ -51,6 +51,7 @@ class Dialect:
     header: tuple[str, ...] | None
     width: int
     trailing: bool  # rows end with a delimiter
+    comment: str  # how a line among the rows starts if it is no row
     title_lines: int  # lines above the table
     data_line: int  # lines above the first row of data
 
@@ -74,6 +75,11 @@ def sniff(lines: list[str], told: Format) -> Dialect:
     if not records:
         raise ValueError("it has no rows")
     width = _usual_width(records)[0]
+    # The header may end with a delimiter where the rows do not, or the reverse.
+    trailing = not any(record.cells[-1].strip() for record in records if len(record.cells) == width)
+    for cells in (record.cells for record in records):
+        if (len(cells) == width + 1 and not cells[-1].strip()) or (len(cells) == width - 1 and trailing):
+            cells[:] = [*cells, ""][:width]
     start = 0 if told.skip is not None else _table_start(records, width)
     first, body = records[start], [record.cells for record in records[start + 1 :] if len(record.cells) == width]
     header = _is_header(first, body) if told.header is None else told.header
@@ -89,6 +95,7 @@ def sniff(lines: list[str], told: Format) -> Dialect:
         header=tuple(first.cells) if header else None,
         width=len(first.cells),
         trailing=not any(record.cells[-1].strip() for record in records[start:]),
+        comment="# " if any(cells[0].startswith("#") for cells in body) else "#",
         title_lines=first.first_line,
         data_line=first.last_line if header else first.first_line,
     )
@@ -105,6 +112,7 @@ def _records(lines: list[str], delimiter: str, *, padded: bool, skip: int = 0) -
 
 def _usual_width(records: list[_Record]) -> tuple[int, float]:
     """The commonest number of fields (the greater, on a tie) and the share of the records that have it."""
+    records = [record for record in records if not record.cells[0].startswith("#")] or records
     counts = Counter(len(record.cells) for record in records)
     width = max(counts, key=lambda width: (counts[width], width), default=0)
     return width, counts[width] / max(len(records), 1)
@@ -125,6 +133,7 @@ def _delimiter(lines: list[str]) -> str:
             shares[delimiter] = share
     if shares:
         return max(shares, key=shares.__getitem__)
+    lines = [line for line in lines if not line.startswith("#")]
     words = [record.cells for record in _records(lines, " ", padded=True) if record.filled > 1]
     return " " if 2 * sum(any(map(_is_number, cells)) for cells in words) > len(lines) else ","
 

@@ -1,5 +1,6 @@
 """Turn blocks of a file into the arrays that the solvers take, naming the row and column of any bad cell."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,17 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from halver.harness.files import cells
-from halver.harness.files.arrays import keep_rows
-from halver.harness.files.layout import Layout, Part, missing_levels
-from halver.harness.files.sources import BLOCK_CELLS, naming
-from halver.solvers.data.checks import MAX_VALUE
+from halver.harness.files.arrays import BLOCK_CELLS, keep_rows
+from halver.harness.files.dropped import Dropped
+from halver.harness.files.layout import Layout, Part, class_name, missing_levels
+from halver.harness.files.sources import naming
+from halver.solvers import MAX_VALUE
 
 BATCH_CELLS = 1 << 23
 """Numbers handed to the solver at once: 64 MB. It is faster per row on large batches, and best with all the rows."""
 
 CHANGED = "it changed while it was being read"
 
-Arrays = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
+Arrays = tuple[np.ndarray, np.ndarray | None, np.ndarray]
 """Features, target and weights."""
 
 
@@ -27,9 +29,9 @@ class Encoded:
 
     X: np.ndarray
     y: np.ndarray | None
-    weights: np.ndarray | None
+    weights: np.ndarray
     original: pa.RecordBatch
-    dropped: int
+    dropped: Dropped
 
 
 def encode(layout: Layout, part: Part, names: Sequence[str] | None = None) -> Iterator[Encoded]:
@@ -89,15 +91,28 @@ def _encode(layout: Layout, notation: cells.Notation, block: pa.RecordBatch, fir
     if layout.weights is not None:
         for row in np.flatnonzero(usable & (values[layout.weights] < 0))[:1].tolist():
             raise ValueError(f"{place(row, layout.weights)}: the weight {values[layout.weights][row]:g} is negative")
+    dropped = _dropped(layout, values, usable) if layout.drop_missing else Dropped()
     if not usable.all():
         values = {name: column[usable] for name, column in values.items()}
     return Encoded(
         X=_features(layout, values, int(usable.sum())),
         y=None if layout.target is None else _target(layout, values[layout.target]),
-        weights=None if layout.weights is None else values[layout.weights],
+        weights=np.ones(int(usable.sum())) if layout.weights is None else values[layout.weights],
         original=keep_rows(block, usable),
-        dropped=int((~usable).sum()),
+        dropped=dropped,
     )
+
+
+def _dropped(layout: Layout, values: dict[str, np.ndarray], usable: np.ndarray) -> Dropped:
+    def by_class(targets: np.ndarray) -> Counter[str]:
+        if layout.classes is None:
+            return Counter()
+        counts = np.bincount(_codes(layout.classes, targets[np.isfinite(targets)]), minlength=len(layout.classes))
+        return Counter(dict(zip(map(class_name, layout.classes), counts.tolist(), strict=True)))
+
+    by_column = Counter({name: int((~np.isfinite(column)).sum()) for name, column in values.items()})
+    targets = np.zeros(len(usable)) if layout.target is None else values[layout.target]
+    return Dropped(int((~usable).sum()), by_column, by_class(targets[~usable]), by_class(targets))
 
 
 def _read(layout: Layout, notation: cells.Notation, name: str, column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -127,5 +142,9 @@ def _features(layout: Layout, values: dict[str, np.ndarray], rows: int) -> np.nd
 def _target(layout: Layout, values: np.ndarray) -> np.ndarray:
     if layout.classes is None:
         return values
-    codes = np.searchsorted(layout.classes, values) if isinstance(layout.classes[0], float) else values
-    return (codes if layout.positive is None else codes == layout.positive).astype(int)
+    codes = _codes(layout.classes, values)
+    return codes if layout.positive is None else (codes == layout.positive).astype(int)
+
+
+def _codes(classes: tuple, values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(classes, values) if isinstance(classes[0], float) else values.astype(int)

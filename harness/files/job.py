@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from halver.harness.files.arrays import to_arrow
+from halver.harness.files.comparison import Comparison, compare
+from halver.harness.files.dropped import Dropped
 from halver.harness.files.encoding import CHANGED, Arrays, batches, encode
 from halver.harness.files.layout import Layout, Part
-from halver.harness.files.pilot import Pilot, lacks_bandwidth, part_seed, with_bandwidth
-from halver.harness.files.probe import Probe, Score
+from halver.harness.files.pilot import Pilot, part_seed
 from halver.harness.files.runners import Cluster, Local
 from halver.harness.files.sources import naming
-from halver.solvers import Coreset, Loss, Sketch, compress
+from halver.solvers import Coreset, Loss, Sketch, compress, settled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,18 +40,18 @@ class Outcome:
 
     rows: pa.Table
     weights: np.ndarray
+    layout: Layout
     loss: Loss
     rows_used: int
-    dropped: int
-    score: Score
-    uniform: Score
+    dropped: Dropped
+    figures: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class _Choice:
     core: Coreset
-    uniform: Coreset
-    reference: Arrays  # stands in for all the rows when test queries are drawn
+    reference: Coreset  # all the rows if they fit in one batch, or else a larger coreset
+    pool: Coreset  # all the rows too, or else a larger uniform sample
     counts: Sequence[int]  # rows used of each part
 
 
@@ -68,15 +70,14 @@ class _Shard:
     def choice(self) -> _Choice:
         ours, uniform = self.sketches
         _require_weight(ours.total_weight)
-        held = ours.held()
-        return _Choice(ours.coreset(), uniform.coreset(), (held.X, held.y, held.weights), self.counts)
+        return _Choice(ours.coreset(), ours.held(), uniform.held(), self.counts)
 
 
 @dataclass(frozen=True)
 class _Fetched:
     rows: list[pa.RecordBatch]
-    sums: np.ndarray
-    dropped: int
+    sums: Any
+    dropped: Dropped
 
 
 def compress_files(layout: Layout, job: Job, runner: Local | Cluster, *, standardize: bool = False) -> Outcome:
@@ -85,7 +86,7 @@ def compress_files(layout: Layout, job: Job, runner: Local | Cluster, *, standar
         job.loss.query_width(layout.width, layout.class_count)
     except ValueError as error:
         raise ValueError(f"{error}. To tell one class from the rest, name it with --positive") from error
-    if standardize or lacks_bandwidth(job.loss):
+    if standardize or not job.loss.is_settled:
         layout, job = _piloted(layout, job, runner, standardize=standardize)
     if isinstance(runner, Cluster):
         choice = runner.merged(
@@ -94,23 +95,26 @@ def compress_files(layout: Layout, job: Job, runner: Local | Cluster, *, standar
     else:
         with runner.watching(layout.parts, doing="compressing") as parts:
             choice = _choose_here(layout, job, parts)
-    cores = [choice.core, choice.uniform]
-    probe = Probe.drawn(job.loss, choice.reference, cores, classes=layout.class_count, seed=job.seed)
+    comparison = compare(
+        job.loss, choice.core, choice.reference, choice.pool, classes=layout.class_count, seed=job.seed
+    )
     order = np.argsort(choice.core.indices)
     fetch = partial(
-        _fetch, layout, probe, np.cumsum([0, *choice.counts]), choice.core.indices[order], choice.core.X[order]
+        _fetch, layout, comparison, np.cumsum([0, *choice.counts]), choice.core.indices[order], choice.core.X[order]
     )
     fetched = runner.map(fetch, layout.parts, doing="measuring")
-    score, uniform = probe.scores(np.sum([part.sums for part in fetched], axis=0), cores)
+    figures = comparison.figures(np.asarray(sum(part.sums for part in fetched)))
+    if "loss_from_all_rows" in figures:
+        figures["all_rows_is_estimate"] = len(choice.reference) < sum(choice.counts)
     tables = [pa.Table.from_batches([block]) for part in fetched for block in part.rows]
     return Outcome(
         rows=pa.concat_tables(tables, promote_options="permissive"),
         weights=choice.core.weights[order],
+        layout=layout,
         loss=job.loss,
         rows_used=sum(choice.counts),
-        dropped=sum(part.dropped for part in fetched),
-        score=score,
-        uniform=uniform,
+        dropped=sum((part.dropped for part in fetched), Dropped()),
+        figures=figures,
     )
 
 
@@ -123,14 +127,12 @@ def _piloted(layout: Layout, job: Job, runner: Local | Cluster, *, standardize: 
     pilots = runner.map(partial(_pilot_part, layout, job.seed), layout.parts, doing="sampling")
     pilot = reduce(operator.add, pilots)
     _require_weight(pilot.total)
-    sample = pilot.sample
+    sample, weights = pilot.sample
     if standardize:
         numeric = np.repeat([name not in layout.levels for name in layout.features], layout.spans)
         center, scale = np.where(numeric, pilot.mean, 0.0), np.where(numeric, pilot.scale, 1.0)
         layout, sample = replace(layout, center=center, scale=scale), (sample - center) / scale
-    if lacks_bandwidth(job.loss):
-        job = replace(job, loss=with_bandwidth(job.loss, sample))
-    return layout, job
+    return layout, replace(job, loss=settled(job.loss, sample, weights))
 
 
 def _pilot_part(layout: Layout, seed: int, part: Part) -> Pilot:
@@ -159,8 +161,8 @@ def _choose_here(layout: Layout, job: Job, parts: Sequence[Part]) -> _Choice:
     if len(head) != 1:
         return _Shard(_sketches(job, chain((head.pop(0) for _ in range(len(head))), stream)), counts).choice()
     X, y, weights = head[0]
-    core, uniform = (compress(X, y, sample_weight=weights, **options) for options in job.with_baseline())
-    return _Choice(core, uniform, head[0], counts)
+    whole = Coreset(np.arange(len(X)), weights, X, y)
+    return _Choice(compress(X, y, sample_weight=weights, **vars(job)), whole, whole, counts)
 
 
 def _sketch_part(layout: Layout, job: Job, part: Part) -> _Shard:
@@ -177,9 +179,12 @@ def _sketches(job: Job, stream: Iterator[Arrays]) -> list[Sketch]:
     return sketches
 
 
-def _fetch(layout: Layout, probe: Probe, starts: np.ndarray, chosen: np.ndarray, X: np.ndarray, part: Part) -> _Fetched:
-    """A part's chosen rows with all their columns, and the exact sums of its losses at the test queries."""
-    rows, sums, dropped = [], np.zeros(len(probe.queries)), 0
+def _fetch(
+    layout: Layout, comparison: Comparison, starts: np.ndarray, chosen: np.ndarray, X: np.ndarray, part: Part
+) -> _Fetched:
+    """A part's chosen rows with all their columns, and the exact sums that the comparison needs."""
+    rows, dropped = [], Dropped()
+    sums: Any = 0
     start = starts[part.number]
     for block in encode(layout, part, layout.parts[0].source.schema.names):
         here = slice(*np.searchsorted(chosen, [start, start + len(block.X)]))
@@ -188,7 +193,7 @@ def _fetch(layout: Layout, probe: Probe, starts: np.ndarray, chosen: np.ndarray,
                 raise ValueError(CHANGED)
             if here.stop > here.start:
                 rows.append(block.original.take(to_arrow(chosen[here] - start)))
-        sums += probe.sums((block.X, block.y, block.weights))
+        sums += comparison.sums(block)
         start, dropped = start + len(block.X), dropped + block.dropped
     if start != starts[part.number + 1]:
         raise ValueError(f"{part.source.label}: {CHANGED}")

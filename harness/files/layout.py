@@ -13,10 +13,13 @@ from halver.harness.files import cells
 from halver.harness.files.cells import Notation
 from halver.harness.files.columns import Columns
 from halver.harness.files.delimited import Delimited
+from halver.harness.files.libsvm import Libsvm
+from halver.harness.files.numbering import Stretch, only_numbers_rows, stretch_of
 from halver.harness.files.sources import Source, naming
 
 POSITIONS = {"first": 0, "last": -1, "-1": -1}
 NAMES_SHOWN = 12
+ROW_NUMBERS = "row numbers"
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,10 @@ class Layout:
     def used(self) -> list[str]:
         return [name for name in (*self.features, self.target, self.weights) if name is not None]
 
+    @property
+    def unused_note(self) -> str:
+        return f"Carried along but not used: {', '.join(f'{name!r} ({why})' for name, why in self.unused.items())}."
+
 
 def plan(
     sources: Sequence[Source], columns: Columns, *, target: str, decimal: str | None = None, mapper: Mapper = map
@@ -82,6 +89,10 @@ def plan(
     """Lay out these files for a target that is a "class", a "number", "either" of them, or "none" at all."""
     _check_same_columns(sources)
     names = sources[0].schema.names
+    if isinstance(sources[0], Libsvm) and columns.target in (None, *POSITIONS):
+        columns = replace(columns, target="label")
+    if target != "none" and columns.target is None:
+        raise ValueError("this loss needs --target: the column to predict, by name or as 'last'")
     columns = columns.renamed(partial(find_column, names=names, skipped=sources[0].row_labels))
     roles = [name for name in (columns.target, columns.weights) if name is not None]
     wanted = [name for name in columns.features or names if name not in (*roles, *columns.ignore)]
@@ -110,9 +121,10 @@ def plan(
 
     counted = {name: kinds[name] for name in wanted if kinds[name] == "text"}
     label = columns.target
-    if label is not None and (target == "class" or columns.positive is not None or kinds[label] == "text"):
+    if label is not None and (target != "number" or columns.positive is not None):
         counted[label] = kinds[label]
-    found = _all_levels(parts, counted, columns, mapper)
+    whole = [] if columns.features else _distinct_at_first(parts, [name for name in wanted if name in numeric])
+    found, numbering = _survey(parts, counted, whole, columns, mapper)
     for name in wanted:
         if kinds[name] not in ("numbers", "text"):
             unused[name] = kinds[name]
@@ -120,12 +132,18 @@ def plan(
             unused[name] = f"text with over {columns.max_levels} levels"
         elif name in found and len(found[name]) == 1 and not columns.features:
             unused[name] = "text with one level"
+    if set(wanted) - {*unused, *numbering}:
+        unused |= dict.fromkeys(numbering, ROW_NUMBERS)
     features = tuple(name for name in wanted if name not in unused)
     refused = {name: why for name, why in unused.items() if columns.features or not features}
     if refused:
         reasons = "; ".join(f"{name!r} holds {why}" for name, why in refused.items())
         raise ValueError(f"{'cannot use every feature' if features else 'no column can be a feature'}: {reasons}")
-    classes = _checked_classes(found[columns.target], columns) if columns.target in found else None
+    classes = None if label is None else found.get(label)
+    if classes is not None and target == "either" and columns.positive is None and _are_amounts(classes, columns):
+        classes = None
+    if classes is not None:
+        _check_classes(classes, columns)
     return Layout(
         parts=tuple(parts),
         features=features,
@@ -159,6 +177,10 @@ def find_column(asked: str, names: Sequence[str], skipped: frozenset[str]) -> st
 def missing_levels(name: str, *, target: str | None, verbatim: Iterable[str]) -> frozenset[str]:
     """The lower-case text that counts as missing in a text column. In a feature, '?' or 'NA' is one more level."""
     return frozenset() if name in verbatim else cells.MISSING_LABELS if name == target else frozenset({""})
+
+
+def class_name(label: str | float) -> str:
+    return label if isinstance(label, str) else f"{label:.15g}"
 
 
 def listed(names: Sequence[object]) -> str:
@@ -217,20 +239,41 @@ def _notation(source: Source, numeric: list[str]) -> Notation:
     return cells.PLAIN
 
 
-def _all_levels(parts: list[Part], kinds: dict[str, str], columns: Columns, mapper: Mapper) -> dict[str, tuple]:
-    if not kinds:
-        return {}
-    tallies = list(mapper(partial(_levels_of, kinds=kinds, columns=columns), parts))
-    return {name: tuple(sorted(set().union(*(tally[name] for tally in tallies)))) for name in kinds}
+def _distinct_at_first(parts: list[Part], names: list[str]) -> list[str]:
+    """The columns whose first block could be of row numbers. No other is read to its end to find out."""
+    for part in parts if names else ():
+        with naming(part.source.label):
+            for _, block in part.blocks(names):
+                return [name for name in names if stretch_of(cells.numbers(block[name], part.notation)[0])]
+    return []
 
 
-def _levels_of(part: Part, *, kinds: dict[str, str], columns: Columns) -> dict[str, set]:
-    """The distinct values of these columns. Counting stops once a column has too many."""
+def _survey(
+    parts: list[Part], kinds: dict[str, str], numeric: list[str], columns: Columns, mapper: Mapper
+) -> tuple[dict[str, tuple], list[str]]:
+    """The levels of the columns in `kinds`, and those of the `numeric` columns that only number the rows."""
+    if not kinds and not numeric:
+        return {}, []
+    surveys = list(mapper(partial(_survey_part, kinds=kinds, numeric=numeric, columns=columns), parts))
+    levels = {name: tuple(sorted(set().union(*(found[name] for found, _ in surveys)))) for name in kinds}
+    distinct = [name for name in numeric if all(name in stretches for _, stretches in surveys)]
+    return levels, [
+        name
+        for name in distinct
+        if only_numbers_rows(name, [one for _, stretches in surveys for one in stretches[name]])
+    ]
+
+
+def _survey_part(
+    part: Part, *, kinds: dict[str, str], numeric: list[str], columns: Columns
+) -> tuple[dict[str, set], dict[str, list[Stretch]]]:
+    """A column is read only until it has too many levels, or a value that no row number would have."""
     found: dict[str, set] = {name: set() for name in kinds}
+    stretches: dict[str, list[Stretch]] = {name: [] for name in numeric}
     with naming(part.source.label):
-        for _, block in part.blocks(list(kinds)):
+        for _, block in part.blocks([*kinds, *numeric]):
             counting = [name for name in kinds if len(found[name]) <= columns.max_levels]
-            if not counting:
+            if not counting and not stretches:
                 break
             for name in counting:
                 if kinds[name] == "numbers":
@@ -239,10 +282,23 @@ def _levels_of(part: Part, *, kinds: dict[str, str], columns: Columns) -> dict[s
                 else:
                     missing = missing_levels(name, target=columns.target, verbatim=columns.text)
                     found[name].update(level for level in cells.levels(block[name])[0] if level.lower() not in missing)
-    return found
+            for name in list(stretches):
+                stretch = stretch_of(cells.numbers(block[name], part.notation)[0])
+                if stretch is None:
+                    del stretches[name]
+                else:
+                    stretches[name].append(stretch)
+    return found, stretches
 
 
-def _checked_classes(classes: tuple, columns: Columns) -> tuple:
+def _are_amounts(values: tuple, columns: Columns) -> bool:
+    """Whether a target's distinct values are numbers that cannot be the codes of classes."""
+    if not all(isinstance(value, float) for value in values):
+        return False
+    return not (2 <= len(values) <= columns.max_levels and all(value.is_integer() for value in values))
+
+
+def _check_classes(classes: tuple, columns: Columns) -> None:
     if len(classes) > columns.max_levels:
         raise ValueError(
             f"the target {columns.target!r} has over {columns.max_levels} different values, too many for classes; "
@@ -250,7 +306,6 @@ def _checked_classes(classes: tuple, columns: Columns) -> tuple:
         )
     if len(classes) < 2:
         raise ValueError(f"the target {columns.target!r} needs at least two classes, and has {list(classes)}")
-    return classes
 
 
 def _position(positive: str, classes: tuple) -> int:

@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import os
-import secrets
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,8 +18,9 @@ import pyarrow.parquet as pq
 from halver.harness.files import cells
 from halver.harness.files.arrays import to_arrow, to_mask
 from halver.harness.files.delimited import Delimited
-from halver.harness.files.layout import Layout
-from halver.harness.files.sources import naming
+from halver.harness.files.layout import ROW_NUMBERS, Layout
+from halver.harness.files.sources import Parquet, naming
+from halver.solvers import atomic_write
 
 STANDARD_OUTPUT = Path("-")
 ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
@@ -29,12 +29,12 @@ EXACT_DIGITS = 15
 """A double holds any whole number of this many digits. Longer ones are identifiers, and stay text."""
 
 
-def check_destination(path: Path, inputs: Sequence[Path]) -> None:
-    """Refuse, before any work, an output that cannot be written or that is one of the inputs."""
-    if path == STANDARD_OUTPUT:
-        return
-    if not path.name.lower().endswith(ENDINGS):
-        raise ValueError(f"the output's name must end in one of {', '.join(ENDINGS)}, or be - for standard output")
+def check_destination(path: Path, inputs: Sequence[Path], endings: tuple[str, ...] = ENDINGS) -> None:
+    """Refuse, before any work, an output that cannot be written or that would harm an input."""
+    if not path.name.lower().endswith(endings):
+        raise ValueError(f"the name {path} must end in {' or '.join(endings)}")
+    if any(other.is_dir() and path.resolve().is_relative_to(other.resolve()) for other in inputs):
+        raise ValueError(f"{path} is inside an input folder, and would become part of its table; choose another place")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise ValueError(f"{path} is an input, and would be lost; choose another output")
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
@@ -72,18 +72,8 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    path = path.resolve()
-    draft = path.with_name(f".halver-{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with atomic_write(path) as file:
+        yield file
 
 
 def _delimited(rows: pa.Table, weights: np.ndarray, layout: Layout, weight_name: str, *, tabs: bool) -> bytes:
@@ -110,15 +100,17 @@ def _as_text(column: pa.ChunkedArray) -> list:
 
 
 def _typed(rows: pa.Table, layout: Layout) -> pa.Table:
-    """Give the numeric columns of a text file numeric types, where that loses nothing."""
+    """Give numeric types to the numbers that were read from text or from folders' names, where that loses nothing."""
     part = layout.parts[0]
+    written = set(part.source.partition if isinstance(part.source, Parquet) else ())
     if isinstance(part.source, Delimited):
-        textual = {*layout.levels, *layout.unused, *layout.verbatim}
-        if layout.classes is not None and isinstance(layout.classes[0], str):
-            textual.add(str(layout.target))
-        for position, name in enumerate(rows.column_names):
-            if name not in textual:
-                rows = rows.set_column(position, name, _as_numbers(rows[name].combine_chunks(), part.notation))
+        written = set(part.source.names)
+    written -= {*layout.levels, *layout.verbatim, *(name for name, why in layout.unused.items() if why != ROW_NUMBERS)}
+    if layout.classes is not None and isinstance(layout.classes[0], str):
+        written.discard(str(layout.target))
+    for position, name in enumerate(rows.column_names):
+        if name in written:
+            rows = rows.set_column(position, name, _as_numbers(rows[name].combine_chunks(), part.notation))
     return rows
 
 

@@ -1,11 +1,8 @@
 """What must be known of all the rows before any is compressed: the columns' scales, and a sample for the bandwidth."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-
-from halver.solvers import Loss, median_bandwidth
 
 SAMPLE_ROWS = 2000
 """Several times the rows that the median heuristic reads."""
@@ -44,24 +41,10 @@ class Pilot:
         return np.where(self.high > self.low, np.sqrt(self.deviations / self.total), 1.0)
 
     @property
-    def sample(self) -> np.ndarray:
-        """Rows in proportion to their weight: a heavy one is repeated."""
-        if not len(self.kept):
-            return self.kept[:, 2:]
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rows, and weights with which they stand in for all (Duffield, Lund and Thorup, 2007)."""
         least = 1 / self.kept[:, 0].max() if len(self.kept) == SAMPLE_ROWS else 0
-        # Even steps through rows in the files' order would fall in with any period that the weights have.
-        rows = np.random.default_rng(0).permutation(self.kept)
-        running = np.cumsum(np.maximum(rows[:, 1], least))
-        return rows[np.searchsorted(running, (np.arange(SAMPLE_ROWS) + 0.5) / SAMPLE_ROWS * running[-1]), 2:]
-
-
-def lacks_bandwidth(loss: Loss) -> bool:
-    """Whether the loss is a kernel whose bandwidth the data must decide, and so must decide once for all its parts."""
-    return getattr(loss, "bandwidth", 0) is None
-
-
-def with_bandwidth(loss: Any, sample: np.ndarray) -> Loss:
-    return replace(loss, bandwidth=median_bandwidth(sample))
+        return self.kept[:, 2:], np.maximum(self.kept[:, 1], least)
 
 
 def part_seed(seed: int, number: int) -> int:

@@ -76,7 +76,7 @@ def test_a_shuffled_frame_keeps_its_labels(client, rows):
 def test_partitions_share_the_bandwidth_of_all_rows(client):
     X = np.linspace(0, 100, 3000)[:, None]
     sketch = scaleout.sketch(da.from_array(X, 500), size=20, loss=GaussianKernel())
-    assert sketch._task.loss.bandwidth == pytest.approx(median_bandwidth(X), rel=0.15)
+    assert sketch._request.loss.bandwidth == pytest.approx(median_bandwidth(X), rel=0.15)
 
 
 def test_bad_input_is_named(client):

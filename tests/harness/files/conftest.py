@@ -8,7 +8,7 @@ from halver.harness.files.columns import Columns
 from halver.harness.files.dialect import Format
 from halver.harness.files.encoding import encode
 from halver.harness.files.layout import plan
-from halver.harness.files.sources import open_source
+from halver.harness.files.sources import open_sources
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +44,7 @@ def read():
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
         told = Format(**told or {})
         columns = Columns(**({"target": "last"} if kind != "none" else {}) | columns)
-        layout = plan([open_source(path, told, label=path.name)], columns, target=kind, decimal=told.decimal)
+        layout = plan(open_sources([path], told), columns, target=kind, decimal=told.decimal)
         blocks = [block for part in layout.parts for block in encode(layout, part)]
         y = None if layout.target is None else np.concatenate([block.y for block in blocks])
         return layout, np.concatenate([block.X for block in blocks]), y

@@ -1,7 +1,8 @@
 import csv
 import gzip
 import io
-import re
+import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +15,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from halver.harness.files import command, encoding, job, output, sources
-from halver.harness.files.probe import QUERIES, Probe
+from halver.harness.files import command, encoding, job, sources
 from halver.solvers import KMeans, Logistic, compress
 
 LOGISTIC = "--loss logistic --target label --size 30"
@@ -30,8 +30,8 @@ def rows_of(path, **options):
         return list(csv.reader(file, **options))
 
 
-def errors(report):
-    return [float(number) for number in re.findall(r"Error (\S+), against (\S+)", report)[0]]
+def report():
+    return json.loads(Path("r.json").read_text())
 
 
 @pytest.fixture
@@ -66,14 +66,14 @@ def test_the_order_of_columns_does_not_change_the_rows(saved):
     assert second[first.columns].equals(first)
 
 
-def test_values_are_written_as_they_were(capsys):
+def test_values_are_written_as_they_were():
     odd = ["007", "1.50", "1e3", " padded ", 'say "hi"', "two\nlines", "cr\rhere", "=1+1", "12345678901234567890", ""]
     table = [["", " x ", "note", "note"]] + [[str(row), f"{row}.10", cell, "NA"] for row, cell in enumerate(odd)]
     with Path("in.csv").open("w", newline="") as file:
         csv.writer(file).writerows(table)
-    assert run("in.csv --loss covariance --features x --size 50 -o out.csv") == 0
+    assert run("in.csv --loss covariance --features x --size 50 -o out.csv --report r.json") == 0
     assert rows_of("out.csv") == [[*row, weight] for row, weight in zip(table, ["weight"] + ["1.0"] * 10, strict=True)]
-    assert errors(capsys.readouterr().out) == pytest.approx([0, 0], abs=1e-9)
+    assert report()["error_of_output"] == pytest.approx(0, abs=1e-9)
 
 
 def test_the_output_keeps_the_inputs_conventions(people):
@@ -109,46 +109,89 @@ def test_parquet_keeps_its_types(people):
 
 @pytest.mark.parametrize("loss", command.LOSSES)
 @pytest.mark.parametrize("batch_cells", [10**6, 4000])
-def test_every_loss_beats_a_uniform_sample(loss, batch_cells, long_table, monkeypatch, capsys):
+def test_every_loss_beats_a_uniform_sample(loss, batch_cells, long_table, monkeypatch):
     monkeypatch.setattr(encoding, "BATCH_CELLS", batch_cells)
     long_table.to_parquet("in.parquet")
-    more = "--k 3" if loss == "kmeans" else ""
-    assert run(f"in.parquet --loss {loss} {more} --target label --ignore row --size 100 -o out.parquet") == 0
+    more = {"kmeans": "--k 2", "sigmoid": "--l2 0.01"}.get(loss, "")
+    assert run(f"in.parquet --loss {loss} {more} --target label --size 100 -o out.parquet --report r.json") == 0
     out = pd.read_parquet("out.parquet")
     assert out.drop(columns="weight").equals(long_table.loc[out.row].reset_index(drop=True))
     assert (out.row.nunique(), out.weight.sum()) == (100, pytest.approx(6000))
-    ours, uniform = errors(capsys.readouterr().out)
-    assert ours < uniform
+    figure = "loss_from" if "loss_from_output" in report() else "error_of"
+    assert report()[f"{figure}_output"] < report()[f"{figure}_uniform"]
 
 
 def test_several_files_with_gaps_train_like_the_whole(long_table, monkeypatch, capsys):
     monkeypatch.setattr(encoding, "BATCH_CELLS", 4000)
     monkeypatch.setattr(sources, "BLOCK_CELLS", 1000)
-    probes = []
-    monkeypatch.setattr(
-        job.Probe, "drawn", lambda *a, drawn=Probe.drawn, **k: probes.append(drawn(*a, **k)) or probes[0]
-    )
     long_table.loc[::10, "b"] = np.nan
     long_table[:7].to_csv("1.csv", index=False)
     long_table[:0].to_csv("2.csv", index=False)
     long_table[7:].iloc[:, ::-1].to_csv("3.tsv.gz", index=False, sep="\t")
-    assert (
-        run("1.csv 2.csv 3.tsv.gz --loss logistic --target label --ignore row --drop-missing --size 100 -o o.csv") == 0
-    )
-    report = capsys.readouterr().out
-    assert "missing values: 600" in report
-    assert "6,000 rows in, 100 out" in report
+    files = "1.csv 2.csv 3.tsv.gz --ignore row --drop-missing"
+    assert run(f"{files} --loss logistic --target label --size 60 -o o.csv --report r.json") == 0
+    printed = capsys.readouterr().out
+    assert "missing values: 600" in printed
+    assert "6,000 rows in, 60 out" in printed
 
     whole, out = long_table.dropna().assign(weight=1.0), pd.read_csv("o.csv")
     features = ["a", "b", "c"]
     models = [LogisticRegression(tol=1e-8).fit(f[features], f.label, sample_weight=f.weight) for f in (whole, out)]
     best, ours = (log_loss(whole.label, model.predict_proba(whole[features])) for model in models)
     assert ours < 1.001 * best
-    assert float(re.findall(r"mean loss of (\S+)", report)[0]) == pytest.approx(ours, rel=1e-4)
-    sums = [
-        f.weight @ Logistic().values(f[features].values, f.label.values * 1, probes[0].queries) for f in (whole, out)
+    assert report()["loss_from_output"] == pytest.approx(ours, rel=1e-4)
+    assert report()["loss_from_all_rows"] == pytest.approx(best, rel=1e-4)
+    assert not report()["all_rows_is_estimate"]
+
+
+def test_a_long_tables_own_fit_is_a_stated_estimate(long_table, monkeypatch, capsys):
+    monkeypatch.setattr(encoding, "BATCH_CELLS", 20_000)
+    whole = pd.concat([long_table.drop(columns="row"), long_table.drop(columns="row") * [-1, 1, 2, 1]])
+    whole.astype(float).to_parquet("in.parquet")
+    assert run("in.parquet --loss logistic --target label --size 30 -o o.csv --report r.json") == 0
+    X, y = whole[["a", "b", "c"]], whole.label.astype(int)
+    best = log_loss(y, LogisticRegression(tol=1e-8).fit(X, y).predict_proba(X))
+    assert report()["loss_from_all_rows"] == pytest.approx(best, rel=1e-4)
+    assert report()["all_rows_is_estimate"]
+    assert "an estimate" in capsys.readouterr().out
+
+
+def test_dropped_rows_are_counted_by_column_and_by_class(capsys):
+    Path("in.csv").write_text("x,z,label\n1,2,a\n2,3,a\n,1,a\n4,4,a\n,,b\n5,,b\n6,NA,b\n7,1,b\n8,1,\n")
+    assert run(f"in.csv {LOGISTIC} --drop-missing -o out.csv --report r.json") == 0
+    assert report()["dropped"] == {
+        "rows": 5,
+        "by_column": {"z": 3, "x": 2, "label": 1},
+        "by_class": {"a": {"dropped": 1, "of": 4}, "b": {"dropped": 3, "of": 4}},
+    }
+    printed = capsys.readouterr().out
+    assert "By column: 'z' 3, 'x' 2, 'label' 1." in printed
+    assert "By class: 'b' 3 of 4 (75%), 'a' 1 of 4 (25%)." in printed
+
+
+@pytest.mark.parametrize("given", ["table", "table/*/*/*.parquet"])
+def test_partitioned_parquet_keeps_its_partition_columns(given, people, capsys):
+    people = people.assign(city=people.city + "/EU", code=np.where(people.member, "007", "1"))
+    people.to_parquet("table", partition_cols=["city", "code"])
+    Path("table/_SUCCESS").touch()
+    words = f"{' '.join(map(str, Path().glob(given)))} --loss logistic --target label --size 240"
+    assert run(f"{words} -o out.parquet --report r.json") == 0
+    assert len(pd.read_parquet("out.parquet").merge(people)) == 240
+    assert report()["text_features"] == {"city": ["Paris/EU", "Washington, DC/EU", "Zürich/EU"]}
+    if given == "table":
+        assert run(f"{words} -o table/out.parquet") == 2
+        assert "inside an input folder" in capsys.readouterr().err
+
+
+def test_libsvm_is_written_as_a_table(capsys):
+    Path("in.txt").write_text("+1 1:0.5 3:2\n-1 2:1\n")
+    assert run("in.txt --loss logistic --size 2 -o out.csv") == 0
+    assert rows_of("out.csv") == [
+        ["label", "feature1", "feature2", "feature3", "weight"],
+        ["1", "0.5", "0", "2", "1.0"],
+        ["-1", "0", "1", "0", "1.0"],
     ]
-    assert errors(report)[0] == pytest.approx(np.abs(sums[0] - sums[1])[:QUERIES].max() / 5400, rel=0.01)
+    assert "LIBSVM" in capsys.readouterr().out
 
 
 def test_standardizing_matches_the_library_on_scaled_columns(long_table):
@@ -181,7 +224,9 @@ def test_a_weight_column_is_replaced_only_if_it_holds_the_weights(saved, capsys)
         ("in.csv -o out.xlsx", "must end in"),
         ("in.csv -o nowhere/out.csv", "folder does not exist"),
         ("absent.csv -o out.csv", "absent.csv: No such file"),
-        (". -o out.csv", "is a folder"),
+        (". -o ../out.csv --report ../r.json", "must hold only Parquet files"),
+        ("in.csv -o out.csv --report in.csv", "must end in .json"),
+        ("in.csv -o out.csv --report nowhere/r.json", "folder does not exist"),
         ("in.csv link.csv -o out.csv", "named twice"),
         ("in.csv other.csv -o out.csv", "different columns"),
         ("other.csv --drop-missing -o out.csv", "every row has a missing value"),
@@ -194,7 +239,7 @@ def test_a_refusal_changes_no_file(words, message, saved, capsys):
     Path("other.csv").write_text("x,z,label\n1,,a\n,2,b\n")
     Path("out.csv").write_text("earlier")
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    assert run(f"{words} {LOGISTIC}") == 2
+    assert run(f"--report r.json {words} {LOGISTIC}") == 2
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
@@ -204,7 +249,7 @@ def test_a_failed_write_leaves_the_earlier_output(saved, monkeypatch, capsys):
         raise OSError(28, "No space left on device")
 
     Path("out.csv").write_text("earlier")
-    monkeypatch.setattr(output.os, "fsync", full_disk)
+    monkeypatch.setattr(os, "fsync", full_disk)
     assert run(f"in.csv {LOGISTIC} -o out.csv") == 2
     assert "No space left" in capsys.readouterr().err
     assert (Path("out.csv").read_text(), len(list(Path().iterdir()))) == ("earlier", 2)

@@ -28,6 +28,15 @@ def test_a_refusal_says_how_a_sweep_takes_the_option():
     assert File(path="in.csv", drop_missing=True).load().X.tolist() == [[1], [2]]
 
 
+def test_dropped_rows_and_unused_columns_are_announced(capsys):
+    Path("in.csv").write_text("id,x,y\n" + "".join(f"{row},{'' if row < 3 else 0.5},{row // 4}\n" for row in range(12)))
+    assert File(path="in.csv").columns() == ["id", "x", "y"]
+    assert File(path="in.csv", drop_missing=True).load().label.tolist() == [0] + [1] * 4 + [2] * 4
+    notes = capsys.readouterr().err
+    assert "'id' (row numbers)" in notes
+    assert "By class: '0' 3 of 4 (75%)" in notes
+
+
 def test_covertype_is_converted(monkeypatch):
     monkeypatch.setattr(datasets, "fetch_covtype", lambda return_X_y: (np.eye(3, 54), np.array([2, 7, 1], np.int32)))
     assert Covertype().load().label.tolist() == [True, False, False]

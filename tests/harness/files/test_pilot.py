@@ -14,11 +14,13 @@ def test_merged_parts_give_the_weighted_moments_and_sample(n):
     mean = np.average(X, axis=0, weights=weights)
     assert pilot.mean == pytest.approx(mean, abs=1e-5)
     assert pilot.scale == pytest.approx([np.sqrt(np.average((X[:, 0] - mean[0]) ** 2, weights=weights)), 1], rel=1e-4)
-    assert np.mean(pilot.sample[:, 0] == X[0, 0]) == pytest.approx(0.5, abs=0.03)
-    assert X[1, 0] not in pilot.sample
+    sample, shares = pilot.sample
+    assert np.average(sample[:, 0] == X[0, 0], weights=shares) == pytest.approx(0.5, abs=0.03)
+    assert X[1, 0] not in sample
 
 
 def test_the_sample_does_not_fall_in_with_periodic_weights():
     source = np.arange(2000) % 2
     pilot = Pilot.of(source[:, None] * 1.0, np.where(source, 1.6, 0.4), np.random.default_rng(0))
-    assert pilot.sample.mean() == pytest.approx(0.8, abs=0.05)
+    sample, shares = pilot.sample
+    assert np.average(sample[:, 0], weights=shares) == pytest.approx(0.8, abs=0.05)

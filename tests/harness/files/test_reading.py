@@ -1,7 +1,9 @@
 """A file as people save it gives the clean file's numbers, or a message that names the cause."""
 
+import bz2
 import csv
 import gzip
+import lzma
 import pickle
 import unicodedata
 from decimal import Decimal
@@ -12,8 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from sklearn.datasets import dump_svmlight_file
 
-from halver.harness.files import delimited, sources
+from halver.harness.files import delimited, libsvm, sources
 
 
 def text(frame, **options):
@@ -33,6 +36,14 @@ SAVED_AS = {
     "no last line end": lambda f: text(f).rstrip(),
     "byte order mark": lambda f: "\ufeff" + text(f, quoting=csv.QUOTE_ALL),
     "gzip": lambda f: gzip.compress(text(f).encode()),
+    "bzip2": lambda f: bz2.compress(text(f).encode(), 1),
+    "xz": lambda f: lzma.compress(text(f).encode()),
+    "zstd": lambda f: pa.compress(text(f).encode(), "zstd", asbytes=True),
+    "header ends in the delimiter": lambda f: text(f).replace("\n", ",\n", 1),
+    "only rows end in the delimiter": lambda f: text(f, lineterminator=",\n").replace(",\n", "\n", 1),
+    "comments below the header": lambda f: text(f).replace("\n", '\n# a 5" nail, by hand\n#\n', 1) + "#end\n",
+    "more comments than rows": lambda f: text(f).replace("\n", "\n# one\n# two\n"),
+    "rows that start with #": lambda f: text(f).replace("\np", "\n#p") + "# done\n",
     "tabs": lambda f: text(f, sep="\t"),
     "bars": lambda f: text(f, sep="|"),
     "spaces after commas": lambda f: text(f, sep=";").replace("Washington, DC", '"Washington, DC"').replace(";", ", "),
@@ -68,7 +79,7 @@ def expected(people):
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_saved_form_gives_the_clean_numbers(form, people, read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 4096)
     layout, X, y = read(SAVED_AS[form](people))
     assert np.array_equal(X, expected(people)[0])
     assert np.array_equal(y, expected(people)[1])
@@ -112,6 +123,17 @@ REFUSED = {
     "about 1,2,a\n" + ROWS: "--header or --no-header",
     "400,402,kind\n" + ROWS: "--header or --no-header",
     "x\n1,5\n2,5\n3,25\n": "--delimiter",
+    "x,z,y\n" + ROWS + '1,2,"Big" box\n': "line 2002 has a stray or unclosed quote",
+    'x\ty\n1\t"a"b"c"\n2\td\n': "line 2 has a stray or unclosed quote",
+    '"x" cm,y\n1,a\n2,b\n': "line 1 has a stray or unclosed quote",
+    "x,z,y\n" + ROWS + "#1.5,2,a\n": "'#1.5' is not a number",
+    "order,x,y\n#1,1,a\n#2,2,b\n#3,3\n": "line 4 has 2 fields",
+    "% note\n" * 500 + "@RELATION r\n@attribute x numeric\n@data\n1,a\n2,b\n": "ARFF",
+    "1,2 1:1 2:3\n2 1:4\n": "LIBSVM text with one label a row",
+    "1 1:1 2:3\n-1 2:4 1:1\n": "not sound LIBSVM",
+    "1 1:1 99999999:3\n-1 1:4\n": "the limit is 5,000 features",
+    bz2.compress(ROWS.encode())[:-20]: "cut short",
+    lzma.compress(ROWS.encode())[:-20]: "cut short",
     "x,y\n1,a\n2,a\n": "at least two classes",
     "y,z,x\n" + "".join(f"1,2,{row}.5\n" for row in range(200)): "too many for classes",
     "x,y\n": "no rows of data",
@@ -125,7 +147,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("content", REFUSED, ids=range(len(REFUSED)))
 def test_a_bad_or_unclear_file_is_refused_with_its_cause(content, read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 4096)
     with pytest.raises(ValueError, match=REFUSED[content]):
         read(content)
 
@@ -142,6 +164,10 @@ def test_a_bad_or_unclear_file_is_refused_with_its_cause(content, read, monkeypa
         ("0,1,2\n0.5,1.5,0.1\n2.5,3.5,0.2\n", {}, [[0.5, 1.5], [2.5, 3.5]]),
         ("0,1,label\n5,3,0\n7,1,1\n", {}, [[5, 3], [7, 1]]),
         ("x\ty\n1.234\ta\n0.500\tb\n", {}, [[1.234], [0.5]]),
+        ("x,z,y\n# 0.5, 0.7, 1\n1,2,a\n# note,,\n3,4,b\n", {}, [[1, 2], [3, 4]]),
+        ("what,x,y\n# of cats,1,a\ndogs,2,b\n", {}, [[1, 0, 1], [0, 1, 2]]),
+        ("# by hand\n+1 1:0.5 3:2 # first\n-1\r\n-1\t2:-1e1\n", {}, [[0.5, 0, 2], [0, 0, 0], [0, -10, 0]]),
+        ("2 qid:7 0:1\n0 qid:8 1:3\n", {}, [[1, 0], [0, 3]]),
         ("1.5   2 0\n 3.5  4 1\n", {}, [[1.5, 2], [3.5, 4]]),
         ("x,y\n1,#a\n2,5\" nail\n3,'b'\n", {}, [[1], [2], [3]]),
     ],
@@ -150,13 +176,55 @@ def test_small_files_worked_by_hand(content, told, numbers, read):
     assert read(content, told=told)[1].tolist() == numbers
 
 
+def test_a_quoted_line_break_at_the_end_of_a_chunk_is_kept(read, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 5)
+    layout, X, _ = read('t,y\n"one, and\n# two\n\nthree",a\n"""u""",b\n')
+    assert (layout.levels, X.tolist()) == ({"t": ('"u"', "one, and\n# two\n\nthree")}, [[0, 1], [1, 0]])
+
+
+def test_libsvm_in_chunks_gives_its_matrix_and_never_takes_the_label_for_a_feature(read, monkeypatch):
+    monkeypatch.setattr(libsvm, "CHUNK_CHARACTERS", 200)
+    monkeypatch.setattr(libsvm, "BLOCK_CELLS", 24)
+    rng = np.random.default_rng(0)
+    matrix, labels = np.tril(rng.normal(size=(50, 12)).round(3)), rng.integers(0, 3, 50)
+    dump_svmlight_file(matrix, labels, "rows", zero_based=False)
+    content = bz2.compress(Path("rows").read_bytes())
+    for target in ("first", "last", None):
+        _, X, y = read(content, target=target)
+        assert np.allclose(X, matrix, rtol=1e-15, atol=0)
+        assert np.array_equal(y, labels)
+    assert read(content, kind="none")[1].shape == (50, 12)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_feature"),
+    [
+        ("n", np.arange(2000), False),
+        ("Nummer", np.arange(1, 2001), False),
+        ("Id", np.arange(2000) * 7 % 2003, False),
+        ("PassengerId", np.arange(892, 2892), False),
+        ("year", np.arange(25, 2025), True),
+        ("step", np.arange(2000) % 1500, True),
+        ("paid", np.arange(2000) * 7 % 2003, True),
+        ("shop_id", np.arange(2000) % 5, True),
+    ],
+)
+def test_a_column_that_only_numbers_the_rows_is_no_feature(name, values, is_feature, read):
+    frame = pd.DataFrame({name: values, "x": np.arange(2000) / 7, "y": np.arange(2000) % 2})
+    frame.to_parquet("in.parquet", row_group_size=500)
+    for content in (text(frame), Path("in.parquet")):
+        assert read(content)[0].unused == ({} if is_feature else {name: "row numbers"})
+        assert read(content, features=(name, "x"))[0].features == (name, "x")
+        assert read(content, ignore=("x",))[0].features == (name,)
+
+
 def test_a_fraction_after_many_whole_numbers_is_not_rounded(read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 4096)
     assert read("x,z,y\n" + ROWS + "1,1.5,a\n")[1][-1].tolist() == [1, 1.5]
 
 
 def test_a_level_or_a_column_that_appears_late_is_used(read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
+    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 4096)
     layout, X, _ = read("t,late,y\n" + "u,,a\nv,,b\n" * 2000 + "w,2.5,a\n", drop_missing=True)
     assert layout.levels == {"t": ("u", "v", "w")}
     assert X.tolist() == [[0, 0, 1, 2.5]]
