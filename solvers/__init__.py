@@ -21,10 +21,15 @@ from .losses.kernels.laplace import LaplaceKernel
 from .losses.kmeans import KMeans
 from .losses.linear.base import LinearModel
 from .losses.linear.classifier import LinearClassifier
+from .losses.linear.gamma import Gamma
 from .losses.linear.hinge import Hinge
+from .losses.linear.huber import Huber
 from .losses.linear.least_squares import LeastSquares
 from .losses.linear.logistic import Logistic
+from .losses.linear.poisson import Poisson
+from .losses.linear.quantile import Quantile
 from .losses.linear.sigmoid import Sigmoid
+from .losses.linear.tweedie import Tweedie
 from .numerics.parallel import threads
 from .offline import Step, compress, halvings
 from .queries import Ball, PilotBall
@@ -50,10 +55,12 @@ __all__ = [
     "Covariance",
     "Discrepancy",
     "Exhaustive",
+    "Gamma",
     "GaussianKernel",
     "GramSchmidtWalk",
     "Greedy",
     "Hinge",
+    "Huber",
     "KMeans",
     "Kernel",
     "LaplaceKernel",
@@ -64,6 +71,8 @@ __all__ = [
     "Loss",
     "PairedFlips",
     "PilotBall",
+    "Poisson",
+    "Quantile",
     "RandomSigns",
     "SelfBalancingWalk",
     "Sensitivity",
@@ -71,6 +80,7 @@ __all__ = [
     "SignSolver",
     "Sketch",
     "Step",
+    "Tweedie",
     "Uniform",
     "Worst",
     "as_numbers",

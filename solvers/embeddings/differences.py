@@ -91,9 +91,14 @@ class Differences:
         return replace(self, length=max(length, 1e-7 * np.abs(scores[some]).max()) or 1.0)
 
     def scale(self, objective: float, slopes: Array, curvatures: Array, shares: Array) -> float:
-        """The values may be shifted by any constant, so this is the gain of one Newton step on each row alone."""
-        curvature = max(float(shares @ curvatures[:, 0]), TINY)
-        return max(float(shares @ slopes[:, 0] ** 2) / curvature, curvature * (STEP * self.length) ** 2) / 2
+        """The values may be shifted by any constant, so they cannot serve."""
+        return newton_gain(slopes, curvatures, shares, STEP * self.length)
+
+
+def newton_gain(slopes: Array, curvatures: Array, shares: Array, least_step: float) -> float:
+    """The mean gain if each row alone took a Newton step, at the mean curvature."""
+    curvature = max(float(shares @ curvatures[:, 0]), TINY)
+    return max(float(shares @ slopes[:, 0] ** 2) / curvature, curvature * least_step**2) / 2
 
 
 def score_form(values: Callable[[Array, Array, Array], Array], rows: Rows) -> Differences | None:

@@ -78,6 +78,8 @@ class Sketch:
             return
         if y is not None and y.dtype.kind == "O":
             y = checks.labels(y)
+        if self._request.loss.target == "number" and weights.any():
+            self._request.loss.check(checks.as_rows(X, y, weights, "number"), None)
         batch = Batch(X, y, weights, np.arange(len(X)))
         # A batch that is compacted at once needs no copy.
         if len(X) < self._rule(0, 1).capacity or not weights.all():

@@ -56,5 +56,5 @@ def test_a_new_linear_model_needs_only_its_derivatives(rng):
     full = h.fit(X, y, loss=Waiting())
     assert full == pytest.approx([0.5, 0.002, 7], rel=0.1)
     assert h.fit(core.X, core.y, loss=Waiting(), sample_weight=core.weights) == pytest.approx(full, rel=1e-3)
-    with pytest.raises(ValueError, match="from 0 to inf for Waiting, but row 0"):
+    with pytest.raises(ValueError, match="at least 0 for Waiting, but row 0"):
         h.compress(X, -y, size=60, loss=Waiting())

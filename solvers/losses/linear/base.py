@@ -14,6 +14,8 @@ from ...numerics.linalg import with_intercept
 from ...queries import Queries
 from ..base import Loss
 
+ABOVE_ZERO = float(np.nextafter(0, 1))  # The lower end of a range of targets that leaves out 0.
+
 
 class LinearModel(Loss):
     """A loss of the score w.x + b. Training minimises its weighted sum plus l2 / 2 |w|^2, with a free intercept.
@@ -54,6 +56,20 @@ class LinearModel(Loss):
         """The least and the greatest target that the loss takes."""
         return -np.inf, np.inf
 
+    @property
+    def target_rule(self) -> str:
+        """That range in words, for an error."""
+        least, greatest = self.target_range
+        limits = [] if least == -np.inf else ["above 0" if least == ABOVE_ZERO else f"at least {least:g}"]
+        limits += [] if greatest == np.inf else [f"at most {greatest:g}"]
+        return f"{' and '.join(limits)} for {type(self).__name__}"
+
+    def first_refused(self, y: Array) -> int | None:
+        """The position of the first target outside that range."""
+        least, greatest = self.target_range
+        outside = (y < least) | (y > greatest)
+        return int(outside.argmax()) if outside.any() else None
+
     def outputs(self, classes: int) -> int:
         return 1
 
@@ -74,13 +90,8 @@ class LinearModel(Loss):
 
     def check(self, rows: Rows, queries: Queries) -> None:
         super().check(rows, queries)
-        least, greatest = self.target_range
-        if self.target == "number" and not least <= rows.y.min() <= rows.y.max() <= greatest:
-            row = int(np.argmax((rows.y < least) | (rows.y > greatest)))
-            raise ValueError(
-                f"y must be from {least:g} to {greatest:g} for {type(self).__name__}, "
-                f"but row {rows.positions[row]} is {rows.y[row]:g}"
-            )
+        if self.target == "number" and (row := self.first_refused(rows.y)) is not None:
+            raise ValueError(f"y must be {self.target_rule}, but row {rows.positions[row]} is {rows.y[row]:g}")
 
     def values(self, X: Array, y: Array, queries: Array) -> Array:
         return self.value(scores_of(with_intercept(X), queries), column(y))[:, 0]
