@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 # Sub-command -> (module with `main(argv) -> int`, one line of help).
 COMMANDS = {
-    "compress": ("halver.harness.files.command", "write a small weighted subset of a CSV, Parquet or NPY file"),
+    "compress": ("halver.harness.commands.compress", "write a small weighted subset of a CSV, Parquet or NPY file"),
     "sweep": ("halver.harness.sweep", "run an experiment, log it to MLflow and draw its figures"),
     "figures": ("halver.harness.figures.command", "redraw an experiment's figures from its stored table"),
     "rerun": ("halver.harness.rerun", "repeat a logged run and say whether its coreset is identical"),

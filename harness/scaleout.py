@@ -4,23 +4,17 @@ Dask does all the scheduling. Every task is a pure function of its inputs, so a 
 elsewhere, and the result depends only on the data, its partitions and the seed.
 """
 
-import copy
-import operator
-from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from halver.harness.files.allocator import reusing_memory
-from halver.harness.files.pilot import Pilot, part_seed
-from halver.solvers import Coreset, Loss, Sketch, settled
-from halver.solvers.data import checks
+from halver.harness.cluster.profile import Profile
+from halver.harness.cluster.sketching import Sketched, part_seed, tree_sum
+from halver.solvers import Coreset, Loss, Sketch, as_numbers, settled
 
 try:
-    import dask
-    from dask.delayed import Delayed
-
-    from halver.harness.cluster.partitions import naming_partition, partitions
+    from halver.harness.cluster.partitions import map_partitions
 except ImportError as error:
     raise ImportError("scale-out needs Dask: pip install 'halver[dask]'") from error
 
@@ -34,16 +28,11 @@ def sketch(
     Other options are those of `Sketch`. A kernel with no bandwidth costs one more pass over the data.
     """
     Sketch(size=size, loss=loss, seed=seed, **options)  # Bad options fail here, not on every worker.
-    parts = partitions(X, y, sample_weight)
     if not loss.is_settled:
-        pilots = [dask.delayed(_pilot)(part, seed, number) for number, part in enumerate(parts)]
-        loss = settled(loss, *fold(operator.add, pilots).compute().sample)
-    empty = {"size": size, "loss": loss, **options}
-    leaves = [
-        dask.delayed(_sketch_partition)(part, number, dask.delayed(empty, traverse=False), seed)
-        for number, part in enumerate(parts)
-    ]
-    return fold(merged, leaves).compute()
+        profile = tree_sum(map_partitions(partial(_profile, seed), X, y, sample_weight)).compute()
+        loss = settled(loss, *profile.sample)
+    leaves = map_partitions(partial(_sketch, {"size": size, "loss": loss, **options}, seed), X, y, sample_weight)
+    return tree_sum(leaves).compute().sketches[0]
 
 
 def compress(X: Any, y: Any = None, **options: Any) -> Coreset:
@@ -51,34 +40,11 @@ def compress(X: Any, y: Any = None, **options: Any) -> Coreset:
     return sketch(X, y, **options).coreset()
 
 
-def fold(combine: Callable[[Any, Any], Any], leaves: Sequence[Delayed]) -> Delayed:
-    """Combine neighbours in a balanced tree, so that no row goes through more than log2(leaves) merges."""
-    if len(leaves) == 1:
-        return leaves[0]
-    half = len(leaves) // 2
-    return dask.delayed(combine)(fold(combine, leaves[:half]), fold(combine, leaves[half:]))
+def _profile(seed: int, number: int, X: Any, y: Any, sample_weight: Any) -> Profile:
+    weights = np.ones(len(X)) if sample_weight is None else as_numbers("sample_weight", sample_weight, 1)
+    rng = np.random.default_rng(part_seed(seed, number))
+    return Profile.of(np.asarray(as_numbers("X", X, 2), float), np.asarray(weights, float), rng)
 
 
-@reusing_memory()
-def merged(left: Sketch, right: Sketch) -> Sketch:
-    """A new sketch of both. Dask may hand the same inputs to a task twice, so they are left as they were."""
-    both = copy.deepcopy(left)
-    both.merge(right)
-    return both
-
-
-def _pilot(arrays: tuple, seed: int, number: int) -> Pilot:
-    X, _, sample_weight = arrays
-    with naming_partition(number):
-        X, _, weights = checks.columns_of(X, None, sample_weight, "none")
-    return Pilot.of(np.asarray(X, float), weights, np.random.default_rng(part_seed(seed, number)))
-
-
-@reusing_memory()
-def _sketch_partition(arrays: tuple, number: int, options: dict[str, Any], seed: int) -> Sketch:
-    X, y, sample_weight = arrays
-    part = Sketch(**options, seed=part_seed(seed, number))
-    if len(X):
-        with naming_partition(number):
-            part.update(X, y, sample_weight)
-    return part
+def _sketch(options: dict[str, Any], seed: int, number: int, X: Any, y: Any, sample_weight: Any) -> Sketched:
+    return Sketched.of([(X, y, sample_weight)] if len(X) else [], [options], seed=part_seed(seed, number))

@@ -1,1 +1,1 @@
-"""What the commands and `scaleout` share of Dask."""
+"""Data in parts, here or on Dask: what `halver compress`, `scaleout` and the sweep share."""

@@ -1,8 +1,8 @@
-"""Cut Dask collections into partitions in which each row comes with its own target and weight."""
+"""Call a function on each partition of Dask collections, with each row beside its own target and weight."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import dask.array
@@ -16,8 +16,8 @@ SHUFFLE_TASK = re.compile(r"(disk|p2p|simple|task)shuffle|hashjoinp2p")
 ADVICE = "Make it a column of X, and pass that column's name"
 
 
-def partitions(X: Any, y: Any, sample_weight: Any) -> list[Delayed]:
-    """For each partition of X, its rows, targets and weights. The last two are collections, column names or None."""
+def map_partitions(function: Callable[..., Any], X: Any, y: Any, sample_weight: Any) -> list[Delayed]:
+    """function(number, X, y, sample_weight) of each partition. The last two are collections, column names or None."""
     if not hasattr(X, "to_delayed") or getattr(X, "ndim", None) != 2:
         raise ValueError("X must be a two-dimensional Dask array or data frame; halver.solvers.compress takes others")
     names, separate = {}, {}
@@ -33,19 +33,11 @@ def partitions(X: Any, y: Any, sample_weight: Any) -> list[Delayed]:
     # Optimised apart, two collections would each repeat the steps that they share, perhaps with different results.
     rows = _pieces(X.rechunk({1: -1}) if _is_array(X) else X, optimize=not separate)
     beside = {argument: _pieces_beside(X, rows, argument, values) for argument, values in separate.items()}
+    task = dask.delayed(partial(_call, function, names))
     return [
-        dask.delayed(_aligned)(number, piece, names, {argument: beside[argument][number] for argument in beside})
+        task(number, piece, {argument: beside[argument][number] for argument in beside})
         for number, piece in enumerate(rows)
     ]
-
-
-@contextmanager
-def naming_partition(number: int) -> Iterator[None]:
-    """Start the message of any ValueError with the partition's number."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"partition {number}: {error}") from error
 
 
 def _is_array(collection: Any) -> bool:
@@ -75,12 +67,15 @@ def _shuffles(pieces: list[Delayed]) -> set:
     return {key for key in pieces[0].dask if SHUFFLE_TASK.search(key_split(key))}
 
 
-def _aligned(number: int, X: Any, names: dict[str, str], beside: dict[str, Any]) -> tuple[Any, Any, Any]:
-    with naming_partition(number):
+def _call(function: Callable[..., Any], names: dict[str, str], number: int, X: Any, beside: dict[str, Any]) -> Any:
+    try:
         for argument, values in beside.items():
             if len(values) != len(X):
                 raise ValueError(f"{argument} has {len(values)} rows, but X has {len(X)}. {ADVICE}")
             if hasattr(X, "index") and hasattr(values, "index") and not X.index.equals(values.index):
                 raise ValueError(f"X and {argument} differ in their index, so their rows do not line up. {ADVICE}")
-    given = beside | {argument: X[name] for argument, name in names.items()}
-    return X.drop(columns=list(names.values())) if names else X, given.get("y"), given.get("sample_weight")
+        given = beside | {argument: X[name] for argument, name in names.items()}
+        features = X.drop(columns=list(names.values())) if names else X
+        return function(number, features, given.get("y"), given.get("sample_weight"))
+    except ValueError as error:
+        raise ValueError(f"partition {number}: {error}") from error

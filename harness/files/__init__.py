@@ -1,1 +1,1 @@
-"""Users' own tables: reading them in batches, compressing them and writing the chosen rows."""
+"""Users' tables: read them, encode them as numbers, and write chosen rows back."""

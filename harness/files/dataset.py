@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from halver.harness.files.columns import MAX_LEVELS, Columns
-from halver.harness.files.dialect import Format
-from halver.harness.files.dropped import Dropped
-from halver.harness.files.encoding import encode
-from halver.harness.files.layout import plan
-from halver.harness.files.sources import Source, open_sources
+from halver.harness.files.encoding.dropped import Dropped
+from halver.harness.files.encoding.roles import MAX_LEVELS, Roles
+from halver.harness.files.encoding.survey import survey
+from halver.harness.files.reading.dialect import Format
+from halver.harness.files.reading.opening import open_sources
+from halver.harness.files.reading.source import Source
 from halver.harness.protocols import Table
 
 OPTIONS_NOTE = "In a sweep, an option such as --drop-missing is written dataset.drop_missing=true."
@@ -47,13 +47,10 @@ class File:
         return list(self._sources()[0].schema.names)
 
     def _sources(self) -> list[Source]:
-        told = Format(
-            delimiter=self.delimiter, header=self.header, skip=self.skip, decimal=self.decimal, encoding=self.encoding
-        )
-        return open_sources([Path(self.path).expanduser()], told, labels=[self.path])
+        return open_sources([Path(self.path).expanduser()], Format.of(self), labels=[self.path])
 
     def _load(self) -> Table:
-        columns = Columns(
+        roles = Roles(
             target=None if self.target is None else str(self.target),
             positive=None if self.positive is None else str(self.positive),
             features=_names(self.features),
@@ -62,24 +59,21 @@ class File:
             max_levels=self.max_levels,
             drop_missing=self.drop_missing,
         )
-        target = "none" if self.target is None else "either"
-        layout = plan(self._sources(), columns, target=target, decimal=self.decimal)
-        blocks = [(block.X, block.y, block.dropped) for part in layout.parts for block in encode(layout, part)]
+        table = survey(self._sources(), roles, target="none" if self.target is None else "either")
+        encoder = table.encoder
+        blocks = [(block.X, block.y, block.dropped) for part in table.parts for block in part.encoded(encoder)]
         features, targets, drops = zip(*blocks, strict=True)
-        dropped = sum(drops, Dropped())
-        notes = [*([layout.unused_note] if layout.unused else []), *(dropped.lines() if dropped.rows else [])]
-        if notes:
-            print(f"{self.path}:", "\n".join(notes), file=sys.stderr)
-        X = np.ascontiguousarray(np.concatenate(features))
+        X, y, dropped = np.ascontiguousarray(np.concatenate(features)), np.concatenate(targets), sum(drops, Dropped())
+        for line in [*table.unused_lines(), *(dropped.lines() if dropped.rows else ())]:
+            print(f"{self.path}: {line}", file=sys.stderr)
         if not len(X):
             raise ValueError(f"{self.path}: every row has a missing value")
-        if layout.target is None:
+        if encoder.target is None:
             return Table(X)
-        y = np.concatenate(targets)
-        if layout.classes is None:
+        if not encoder.classes:
             return Table(X, target=y)
-        if isinstance(layout.classes[0], float) and layout.positive is None:
-            y = np.array(layout.classes)[y]
+        if not encoder.target.is_text and encoder.positive is None:
+            y = np.array(encoder.target.levels)[y]
             return Table(X, label=y, target=y)
         return Table(X, label=y, target=y.astype(float) if y.max() == 1 else None)
 

@@ -8,11 +8,15 @@ import pytest
 
 distributed = pytest.importorskip("distributed")
 
+import dask  # noqa: E402
 import dask.array as da  # noqa: E402
 import dask.dataframe as dd  # noqa: E402
 
 from halver.harness import scaleout  # noqa: E402
-from halver.harness.files import command, runners, sources  # noqa: E402
+from halver.harness.cluster import connection  # noqa: E402
+from halver.harness.cluster.sketching import Sketched  # noqa: E402
+from halver.harness.commands import compress as command  # noqa: E402
+from halver.harness.files.reading import parquet  # noqa: E402
 from halver.solvers import Adversary, Ball, GaussianKernel, LeastSquares, Logistic, Sketch, compress, median_bandwidth  # noqa: E402
 
 N = 8000
@@ -21,11 +25,7 @@ PROBLEM = {"loss": Logistic(), "queries": Ball(radius=1.0)}
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster) as client,
-    ):
+    with connection.connect(None, workers=2) as client, dask.config.set(scheduler=client):
         yield client
 
 
@@ -37,6 +37,10 @@ def rows():
     y = (rng.logistic(size=N) < X @ [2, -1, 0.5]).astype(int)
     order = np.lexsort((X[:, 0], y))
     return X[order], y[order]
+
+
+def test_halvers_own_workers_leave_the_allocator_alone(client):
+    assert set(client.run(os.getenv, "MALLOC_TRIM_THRESHOLD_").values()) == {None}
 
 
 def test_two_workers_match_one_process(client, rows):
@@ -92,7 +96,7 @@ def test_bad_input_is_named(client):
 
 def test_the_command_spreads_files_over_the_cluster(client, rows, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sources, "PART_ROWS", 2000)
+    monkeypatch.setattr(parquet, "PART_ROWS", 2000)
     frame = pd.DataFrame(rows[0], columns=["a", "b", "c"]).assign(y=rows[1], row=range(N))
     frame["side"] = np.where(frame.row < 7000, "left", "right")
     frame[:1000].to_parquet("1.parquet")
@@ -128,7 +132,7 @@ def test_the_command_spreads_files_over_the_cluster(client, rows, tmp_path, monk
 
 def test_an_absent_scheduler_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(runners, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.3)
     Path("in.csv").write_text("x\n1\n2\n")
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
@@ -143,7 +147,9 @@ def test_a_worker_lost_midway_changes_nothing(client, rows, tmp_path):
     died = tmp_path / "died"
 
     def die_once_holding_sketches(block):
-        if not died.exists() and any(isinstance(held, Sketch) for held in list(distributed.get_worker().data.values())):
+        if not died.exists() and any(
+            isinstance(held, Sketched) for held in list(distributed.get_worker().data.values())
+        ):
             died.touch()
             os._exit(1)
         return block

@@ -9,7 +9,7 @@ dask = pytest.importorskip("dask")
 import dask.array as da  # noqa: E402
 import dask.dataframe as dd  # noqa: E402
 
-from halver.harness.cluster.partitions import partitions  # noqa: E402
+from halver.harness.cluster.partitions import map_partitions  # noqa: E402
 
 N = 1200
 TABLE = pd.DataFrame({"x": np.random.default_rng(0).normal(size=N), "z": 1.0, "group": np.arange(N) * 37 % 50})
@@ -31,6 +31,10 @@ def frame(request, tmp_path):
     if request.param == "merge":
         return frame.merge(dd.from_pandas(pd.DataFrame({"group": range(50), "u": 0}), npartitions=4), on="group")
     return getattr(frame, request.param)("group")
+
+
+def partitions(*arguments):
+    return map_partitions(lambda number, *arrays: arrays, *arguments)
 
 
 def computed(*arguments):

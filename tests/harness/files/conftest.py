@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from halver.harness.files.columns import Columns
-from halver.harness.files.dialect import Format
-from halver.harness.files.encoding import encode
-from halver.harness.files.layout import plan
-from halver.harness.files.sources import open_sources
+from halver.harness.files.encoding.roles import Roles
+from halver.harness.files.encoding.survey import survey
+from halver.harness.files.reading.dialect import Format
+from halver.harness.files.reading.opening import open_sources
 
 
 @pytest.fixture(autouse=True)
@@ -36,17 +35,15 @@ def people():
 
 @pytest.fixture
 def read():
-    """Write the content, unless it is a path, and return the layout with the features and target that it gives."""
+    """Write the content, unless it is a path, and return the table with the features and target that it gives."""
 
     def read(content, *, kind="class", told=None, **columns):
         path = content if isinstance(content, Path) else Path("in.csv")
         if not isinstance(content, Path):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        told = Format(**told or {})
-        columns = Columns(**({"target": "last"} if kind != "none" else {}) | columns)
-        layout = plan(open_sources([path], told), columns, target=kind, decimal=told.decimal)
-        blocks = [block for part in layout.parts for block in encode(layout, part)]
-        y = None if layout.target is None else np.concatenate([block.y for block in blocks])
-        return layout, np.concatenate([block.X for block in blocks]), y
+        roles = Roles(**({"target": "last"} if kind != "none" else {}) | columns)
+        table = survey(open_sources([path], Format(**told or {})), roles, target=kind)
+        blocks = [block for part in table.parts for block in part.encoded(table.encoder)]
+        return table, np.concatenate([block.X for block in blocks]), np.concatenate([block.y for block in blocks])
 
     return read

@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from halver.harness.cli import main
+from halver.harness.cluster.connection import connect
 
 
 def reached(model, table, target):
@@ -37,9 +38,8 @@ def test_files(run_examples):
 
 
 def test_scale_out(run_examples):
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
-        names = run_examples("docs/scale-out.md", SCHEDULER=cluster.scheduler_address)
+    pytest.importorskip("distributed")
+    with connect(None, threads=2) as client:
+        names = run_examples("docs/scale-out.md", SCHEDULER=client.scheduler.address)
     assert names["sketch"].rows_seen == 40_000
     assert pd.read_csv("small.csv").weight.sum() == pytest.approx(40_000)

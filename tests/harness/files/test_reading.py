@@ -16,7 +16,15 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
-from halver.harness.files import delimited, libsvm, sources
+from halver.harness.files.reading import delimited, libsvm, npy, parquet
+
+
+def levels(table):
+    return {column.name: column.levels for column in table.encoder.features if column.is_text}
+
+
+def features(table):
+    return [column.name for column in table.encoder.features]
 
 
 def text(frame, **options):
@@ -55,7 +63,7 @@ SAVED_AS = {
     "group names": lambda f: "Person,,Money,,,,\n" + text(f),
     "separator hint": lambda f: "sep=;\n" + text(f, sep=";"),
     "line break in a name": lambda f: text(f.rename(columns={"age": "age\n(years)"})),
-    "line break in a cell": lambda f: text(f.replace({"p200": "p\n200"})),
+    "line break in a field": lambda f: text(f.replace({"p200": "p\n200"})),
     "no header": lambda f: text(f, header=False),
     "row labels": lambda f: text(f, index=True),
     "trailing separator": lambda f: text(f, lineterminator=",\n"),
@@ -80,10 +88,10 @@ def expected(people):
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_saved_form_gives_the_clean_numbers(form, people, read, monkeypatch):
     monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 4096)
-    layout, X, y = read(SAVED_AS[form](people))
+    table, X, y = read(SAVED_AS[form](people))
     assert np.array_equal(X, expected(people)[0])
     assert np.array_equal(y, expected(people)[1])
-    assert "text with over 100 levels" in layout.unused.values()
+    assert "text with over 100 levels" in table.unused.values()
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -91,8 +99,8 @@ def test_another_encoding_is_asked_for_and_then_read(encoding, people, read):
     content = text(people).encode(encoding)
     with pytest.raises(ValueError, match="--encoding"):
         read(content)
-    layout, X, _ = read(content, told={"encoding": encoding})
-    assert layout.levels["city"][2] == "Zürich"
+    table, X, _ = read(content, told={"encoding": encoding})
+    assert levels(table)["city"][2] == "Zürich"
     assert np.array_equal(X, expected(people)[0])
 
 
@@ -178,13 +186,13 @@ def test_small_files_worked_by_hand(content, told, numbers, read):
 
 def test_a_quoted_line_break_at_the_end_of_a_chunk_is_kept(read, monkeypatch):
     monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 5)
-    layout, X, _ = read('t,y\n"one, and\n# two\n\nthree",a\n"""u""",b\n')
-    assert (layout.levels, X.tolist()) == ({"t": ('"u"', "one, and\n# two\n\nthree")}, [[0, 1], [1, 0]])
+    table, X, _ = read('t,y\n"one, and\n# two\n\nthree",a\n"""u""",b\n')
+    assert (levels(table), X.tolist()) == ({"t": ('"u"', "one, and\n# two\n\nthree")}, [[0, 1], [1, 0]])
 
 
 def test_libsvm_in_chunks_gives_its_matrix_and_never_takes_the_label_for_a_feature(read, monkeypatch):
     monkeypatch.setattr(libsvm, "CHUNK_CHARACTERS", 200)
-    monkeypatch.setattr(libsvm, "BLOCK_CELLS", 24)
+    monkeypatch.setattr(libsvm, "BLOCK_VALUES", 24)
     rng = np.random.default_rng(0)
     matrix, labels = np.tril(rng.normal(size=(50, 12)).round(3)), rng.integers(0, 3, 50)
     dump_svmlight_file(matrix, labels, "rows", zero_based=False)
@@ -214,8 +222,8 @@ def test_a_column_that_only_numbers_the_rows_is_no_feature(name, values, is_feat
     frame.to_parquet("in.parquet", row_group_size=500)
     for content in (text(frame), Path("in.parquet")):
         assert read(content)[0].unused == ({} if is_feature else {name: "row numbers"})
-        assert read(content, features=(name, "x"))[0].features == (name, "x")
-        assert read(content, ignore=("x",))[0].features == (name,)
+        assert features(read(content, features=(name, "x"))[0]) == [name, "x"]
+        assert features(read(content, ignore=("x",))[0]) == [name]
 
 
 def test_a_fraction_after_many_whole_numbers_is_not_rounded(read, monkeypatch):
@@ -225,8 +233,8 @@ def test_a_fraction_after_many_whole_numbers_is_not_rounded(read, monkeypatch):
 
 def test_a_level_or_a_column_that_appears_late_is_used(read, monkeypatch):
     monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 4096)
-    layout, X, _ = read("t,late,y\n" + "u,,a\nv,,b\n" * 2000 + "w,2.5,a\n", drop_missing=True)
-    assert layout.levels == {"t": ("u", "v", "w")}
+    table, X, _ = read("t,late,y\n" + "u,,a\nv,,b\n" * 2000 + "w,2.5,a\n", drop_missing=True)
+    assert levels(table) == {"t": ("u", "v", "w")}
     assert X.tolist() == [[0, 0, 1, 2.5]]
 
 
@@ -238,8 +246,8 @@ def test_missing_rows_are_dropped_but_marks_in_text_are_levels(read):
 
 def test_columns_are_chosen_by_name_in_any_case(read):
     content = "Code ,x,w,y,note\n10,1,2,3,u\n,2,1,10,v\n10,3,0,2.0,u\n"
-    layout, X, y = read(content, target="Y", text=("code",), ignore=("note",), weights="w")
-    assert (layout.levels, layout.classes) == ({"Code": ("", "10")}, (2, 3, 10))
+    table, X, y = read(content, target="Y", text=("code",), ignore=("note",), weights="w")
+    assert (levels(table), table.encoder.target.levels) == ({"Code": ("", "10")}, (2, 3, 10))
     assert (X.tolist(), y.tolist()) == ([[0, 1, 1], [1, 0, 2], [0, 1, 3]], [1, 2, 0])
     _, X, y = read(content, target="y", features=("w", "x"), positive="10")
     assert (X.tolist(), y.tolist()) == ([[2, 1], [1, 2], [0, 3]], [0, 1, 0])
@@ -264,13 +272,13 @@ def test_a_bad_choice_of_columns_is_named(columns, message, people, read):
 
 
 def test_parquet_is_read_by_its_types(people, read, monkeypatch):
-    monkeypatch.setattr(sources, "PART_ROWS", 100)
+    monkeypatch.setattr(parquet, "PART_ROWS", 100)
     frame = people.astype({"city": "category", "age": "uint8"}).set_axis(np.arange(240)[::-1] ** 2)
     frame.insert(0, "when", pd.Timestamp("2024-01-01"))
     frame.to_parquet("in [1].parquet", row_group_size=50)
-    layout, X, y = read(Path("in [1].parquet"))
-    assert [part.source.rows for part in layout.parts] == [100, 100, 40]
-    assert set(layout.unused) == {"when", "name", "__index_level_0__"}
+    table, X, y = read(Path("in [1].parquet"))
+    assert [part.source.rows for part in table.parts] == [100, 100, 40]
+    assert set(table.unused) == {"when", "name", "__index_level_0__"}
     assert np.array_equal(X, expected(people)[0])
     assert np.array_equal(y, expected(people)[1])
 
@@ -287,7 +295,7 @@ def test_parquet_nulls_are_named_by_their_row_in_the_file(read):
     "form", [np.asfortranarray, lambda a: a.astype(">i2"), np.float16, lambda a: np.rec.fromarrays(a.T)]
 )
 def test_npy_in_any_layout(form, read, monkeypatch):
-    monkeypatch.setattr(sources, "BLOCK_CELLS", 10)
+    monkeypatch.setattr(npy, "BLOCK_VALUES", 10)
     array = np.arange(60).reshape(20, 3)
     np.save("in.npy", form(array))
     assert np.array_equal(read(Path("in.npy"), kind="none")[1], array)

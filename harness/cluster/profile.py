@@ -9,7 +9,7 @@ SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Pilot:
+class Profile:
     """The total weight, mean, summed squared deviations and range of some rows, and a priority sample of them."""
 
     total: float
@@ -17,23 +17,24 @@ class Pilot:
     deviations: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    kept: np.ndarray  # for each row: a uniform number over its weight, its weight, then its features
+    kept: np.ndarray  # for each row: its rank, which is a uniform number over its weight; its weight; its features
 
     @classmethod
-    def of(cls, X: np.ndarray, weights: np.ndarray | None, rng: np.random.Generator) -> "Pilot":
-        X, weights = (X, np.ones(len(X))) if weights is None else (X[weights > 0], weights[weights > 0])
+    def of(cls, X: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> "Profile":
+        X, weights = X[weights > 0], weights[weights > 0]
         mean = weights @ X / (weights.sum() or 1)
-        kept = _first(np.column_stack([rng.random(len(X)) / weights, weights, X]))
+        kept = _lowest_ranks(np.column_stack([rng.random(len(X)) / weights, weights, X]))
         low, high = X.min(axis=0, initial=np.inf), X.max(axis=0, initial=-np.inf)
         return cls(float(weights.sum()), mean, weights @ np.square(X - mean), low, high, kept)
 
-    def __add__(self, other: "Pilot") -> "Pilot":
+    def __add__(self, other: "Profile") -> "Profile":
         """Chan's formula for merging variances, which loses nothing to a large offset."""
         total, shift = self.total + other.total, other.mean - self.mean
         share = other.total / (total or 1)
         deviations = self.deviations + other.deviations + self.total * share * np.square(shift)
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
-        return Pilot(total, self.mean + share * shift, deviations, low, high, _first(np.r_[self.kept, other.kept]))
+        kept = _lowest_ranks(np.concatenate([self.kept, other.kept]))
+        return Profile(total, self.mean + share * shift, deviations, low, high, kept)
 
     @property
     def scale(self) -> np.ndarray:
@@ -42,15 +43,12 @@ class Pilot:
 
     @property
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
-        """Rows, and weights with which they stand in for all (Duffield, Lund and Thorup, 2007)."""
-        least = 1 / self.kept[:, 0].max() if len(self.kept) == SAMPLE_ROWS else 0
-        return self.kept[:, 2:], np.maximum(self.kept[:, 1], least)
+        """Rows, and the weights with which they stand in for all: a light row's is raised to the sample's threshold."""
+        threshold = 1 / self.kept[:, 0].max() if len(self.kept) == SAMPLE_ROWS else 0
+        return self.kept[:, 2:], np.maximum(self.kept[:, 1], threshold)
 
 
-def part_seed(seed: int, number: int) -> int:
-    """Independent randomness for each part of the data, so that their errors do not line up."""
-    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
-
-
-def _first(rows: np.ndarray) -> np.ndarray:
-    return rows[np.sort(np.argpartition(rows[:, 0], SAMPLE_ROWS)[:SAMPLE_ROWS])] if len(rows) > SAMPLE_ROWS else rows
+def _lowest_ranks(rows: np.ndarray) -> np.ndarray:
+    if len(rows) <= SAMPLE_ROWS:
+        return rows
+    return rows[np.sort(np.argpartition(rows[:, 0], SAMPLE_ROWS)[:SAMPLE_ROWS])]

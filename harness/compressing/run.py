@@ -13,13 +13,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from halver import solvers
-from halver.harness.files import output, report
-from halver.harness.files.columns import Columns
-from halver.harness.files.dialect import Format
-from halver.harness.files.job import Job, compress_files
-from halver.harness.files.layout import plan
-from halver.harness.files.runners import connect
-from halver.harness.files.sources import Source, open_sources
+from halver.harness.compressing import report
+from halver.harness.compressing.job import Job, compress_parts
+from halver.harness.compressing.passes import passes_on
+from halver.harness.files import writing
+from halver.harness.files.encoding.roles import Roles
+from halver.harness.files.encoding.survey import survey
+from halver.harness.files.reading.dialect import Format
+from halver.harness.files.reading.opening import open_sources
+from halver.harness.files.reading.source import Source
 
 STANDARD_INPUT = Path("-")
 
@@ -30,40 +32,42 @@ def run(options: Namespace, loss_class: str, parameter: str | None) -> None:
     loss = getattr(solvers, loss_class)(**{name: value for name, value in given.items() if value is not None})
     if options.positive is not None and loss.target == "none":
         raise ValueError(f"--positive does not apply to --loss {options.loss}")
-    job = Job(size=options.size, loss=loss, method=options.method, effort=options.effort, seed=options.seed)
     inputs = [Path("/dev/stdin") if path == STANDARD_INPUT else path for path in options.files]
-    if options.output != output.STANDARD_OUTPUT:
-        output.check_destination(options.output, inputs)
+    if options.output != writing.STANDARD_OUTPUT:
+        writing.check_destination(options.output, inputs)
     if options.report is not None:
-        output.check_destination(options.report, inputs, (".json",))
-    with _opened(options) as sources, connect(options.scheduler) as runner:
-        columns = _columns(options, sources[0].schema.names)
-        surveying = partial(runner.map, doing="finding levels")
-        layout = plan(sources, columns, target=loss.target, decimal=options.decimal, mapper=surveying)
-        output.check_weight_name(options.weight_name, sources[0].schema.names, layout.weights)
+        writing.check_destination(options.report, inputs, (".json",))
+    with _opened(options) as sources, passes_on(options.scheduler) as passes:
+        names = sources[0].schema.names
+        table = survey(
+            sources, _roles(options, names), target=loss.target, mapper=partial(passes.map, doing="finding levels")
+        )
+        writing.check_weight_name(options.weight_name, names, table.encoder.weights)
         # With the features in a fixed order, the same rows are chosen however the file's columns are arranged.
-        ordered = replace(layout, features=tuple(sorted(layout.features, key=str.casefold)))
-        outcome = compress_files(ordered, job, runner, standardize=options.standardize)
+        features = sorted(table.encoder.features, key=lambda column: column.name.casefold())
+        encoder = replace(table.encoder, features=tuple(features))
+        job = Job(
+            encoder=encoder,
+            size=options.size,
+            loss=loss,
+            method=options.method,
+            effort=options.effort,
+            seed=options.seed,
+        )
+        result = compress_parts(table.parts, job, passes, standardize=options.standardize)
     with ExitStack() as stack:  # The report takes its place only once the rows have taken theirs.
         if options.report is not None:
-            text = json.dumps(report.as_json(outcome, options.loss), indent=2)
+            text = json.dumps(report.as_json(table, result, options.loss), indent=2)
             stack.enter_context(solvers.atomic_write(options.report)).write(f"{text}\n".encode())
-        output.write(options.output, outcome.rows, outcome.weights, layout, weight_name=options.weight_name)
-    stream: Any = sys.stderr if options.output == output.STANDARD_OUTPUT else sys.stdout
-    text, encoding = "\n".join(report.lines(outcome)), stream.encoding or "utf-8"
+        writing.write(options.output, result.rows, result.weights, table, weight_name=options.weight_name)
+    stream: Any = sys.stderr if options.output == writing.STANDARD_OUTPUT else sys.stdout
+    text, encoding = "\n".join(report.lines(table, result)), stream.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 @contextmanager
 def _opened(options: Namespace) -> Iterator[list[Source]]:
     """The input files. They are read more than once, so a pipe is first copied to a temporary file."""
-    told = Format(
-        delimiter=options.delimiter,
-        header=options.header,
-        skip=options.skip,
-        decimal=options.decimal,
-        encoding=options.encoding,
-    )
     if options.files.count(STANDARD_INPUT) > 1:
         raise ValueError("standard input is named twice")
     with ExitStack() as stack:
@@ -79,14 +83,14 @@ def _opened(options: Namespace) -> Iterator[list[Source]]:
                     shutil.copyfileobj(pipe, copy)
             paths.append(path)
             labels.append(label)
-        yield open_sources(paths, told, labels=labels)
+        yield open_sources(paths, Format.of(options), labels=labels)
 
 
-def _columns(options: Namespace, names: Sequence[str]) -> Columns:
+def _roles(options: Namespace, names: Sequence[str]) -> Roles:
     def split(lists: list[str]) -> tuple[str, ...]:
         return tuple(name for text in lists for name in ([text] if text in names else text.split(",")))
 
-    return Columns(
+    return Roles(
         target=options.target,
         positive=options.positive,
         features=split(options.features),

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 
-from halver.harness.files.comparison import compare
+from halver.harness.compressing.comparison import compare
 from halver.solvers import Coreset, Covariance, GaussianKernel, KMeans, LeastSquares, Logistic
 
 

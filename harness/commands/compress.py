@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from halver.harness.files.columns import MAX_LEVELS
+from halver.harness.files.encoding.roles import MAX_LEVELS
 from halver.harness.passwords import without_passwords
 
 LOSSES = {
@@ -34,7 +34,7 @@ def main(argv: list[str]) -> int:
     if options.loss == "kmeans" and options.k is None:
         parser.error("--loss kmeans needs the number of centres, --k")
 
-    from halver.harness.files.frontend import run
+    from halver.harness.compressing.run import run
 
     try:
         run(options, *LOSSES[options.loss])
@@ -94,7 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--positive", metavar="CLASS", help="tell this class from all the others, not each class from each")
     add("--features", **many, help="use only these (default: all that are usable)")
     add("--ignore", **many, help="carry these along without using them")
-    add("--text", **many, help="one-hot encode these whatever they hold, empty cells too")
+    add("--text", **many, help="one-hot encode these whatever they hold, empty values too")
     add("--weights", metavar="COLUMN", help="the input rows' own weights")
     add("--weight-name", default="weight", metavar="NAME", help="of the new column (default: %(default)s)")
     add(

@@ -5,21 +5,20 @@ import gzip
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from halver.harness.files import cells
-from halver.harness.files.arrays import to_arrow, to_mask
-from halver.harness.files.delimited import Delimited
-from halver.harness.files.layout import ROW_NUMBERS, Layout
-from halver.harness.files.sources import Parquet, naming
+from halver.harness.files.encoding.encoder import Column
+from halver.harness.files.encoding.table import FileTable, Part
+from halver.harness.files.reading.arrays import to_arrow, to_mask
+from halver.harness.files.reading.delimited import Delimited
+from halver.harness.files.reading.source import naming
+from halver.harness.files.reading.values import Notation, trimmed
 from halver.solvers import atomic_write
 
 STANDARD_OUTPUT = Path("-")
@@ -44,44 +43,40 @@ def check_destination(path: Path, inputs: Sequence[Path], endings: tuple[str, ..
         raise ValueError(f"cannot write {path}: its folder does not exist or may not be written")
 
 
-def check_weight_name(name: str, names: Sequence[str], weights: str | None) -> None:
+def check_weight_name(name: str, names: Sequence[str], weights: Column | None) -> None:
     """The new weights may take the place of the input's weights, but of no other column."""
     for other in names:
-        if other.casefold() == name.casefold() and other != weights:
+        if other.casefold() == name.casefold() and (weights is None or other != weights.name):
             raise ValueError(
                 f"the input has a column {other!r} already. If it holds the rows' weights, say --weights {other}; "
                 "if not, give the new column another name with --weight-name"
             )
 
 
-def write(path: Path, rows: pa.Table, weights: np.ndarray, layout: Layout, *, weight_name: str) -> None:
-    """Write the rows and their weights in the format that the path's ending names."""
+def write(path: Path, rows: pa.Table, weights: np.ndarray, table: FileTable, *, weight_name: str) -> None:
+    """Write some of the table's rows and their weights, in the format that the path's ending names."""
     rows = rows.drop_columns([name for name in rows.column_names if name.casefold() == weight_name.casefold()])
     ending = path.name.lower()
-    with naming(f"cannot write {path}"), _replacing(path) as file:
+    with naming(f"cannot write {path}"):
         if ending.endswith(".parquet"):
-            pq.write_table(_typed(rows, layout).append_column(weight_name, to_arrow(weights)), file)
-        else:
-            text = _delimited(rows, weights, layout, weight_name, tabs=ending.removesuffix(".gz").endswith(".tsv"))
+            with atomic_write(path) as file:
+                pq.write_table(_typed(rows, table).append_column(weight_name, to_arrow(weights)), file)
+            return
+        text = _delimited(rows, weights, table.parts[0], weight_name, tabs=ending.removesuffix(".gz").endswith(".tsv"))
+        if path == STANDARD_OUTPUT:
+            sys.stdout.buffer.write(text)
+            sys.stdout.buffer.flush()
+            return
+        with atomic_write(path) as file:
             file.write(gzip.compress(text, mtime=0) if ending.endswith(".gz") else text)
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    if path == STANDARD_OUTPUT:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    with atomic_write(path) as file:
-        yield file
-
-
-def _delimited(rows: pa.Table, weights: np.ndarray, layout: Layout, weight_name: str, *, tabs: bool) -> bytes:
+def _delimited(rows: pa.Table, weights: np.ndarray, part: Part, weight_name: str, *, tabs: bool) -> bytes:
     """Text in the input's own conventions, so that whatever reads the input reads this too."""
-    source, notation = layout.parts[0].source, layout.parts[0].notation
+    source, notation = part.source, part.notation
     header, delimiter, encoding = rows.column_names, ",", "utf-8"
     if isinstance(source, Delimited):
-        written = dict(zip(source.names, source.dialect.header or source.names, strict=True))
+        written = dict(zip(source.schema.names, source.dialect.header or source.schema.names, strict=True))
         header, encoding = [written[name] for name in header], source.encoding
         delimiter = ";" if source.dialect.delimiter == ";" else ","
     shares = [repr(weight).replace(".", notation.decimal) for weight in weights.tolist()]
@@ -99,23 +94,17 @@ def _as_text(column: pa.ChunkedArray) -> list:
         return column.to_pylist()
 
 
-def _typed(rows: pa.Table, layout: Layout) -> pa.Table:
+def _typed(rows: pa.Table, table: FileTable) -> pa.Table:
     """Give numeric types to the numbers that were read from text or from folders' names, where that loses nothing."""
-    part = layout.parts[0]
-    written = set(part.source.partition if isinstance(part.source, Parquet) else ())
-    if isinstance(part.source, Delimited):
-        written = set(part.source.names)
-    written -= {*layout.levels, *layout.verbatim, *(name for name, why in layout.unused.items() if why != ROW_NUMBERS)}
-    if layout.classes is not None and isinstance(layout.classes[0], str):
-        written.discard(str(layout.target))
+    part = table.parts[0]
     for position, name in enumerate(rows.column_names):
-        if name in written:
+        if name in part.source.untyped and name not in table.text:
             rows = rows.set_column(position, name, _as_numbers(rows[name].combine_chunks(), part.notation))
     return rows
 
 
-def _as_numbers(column: pa.Array, notation: cells.Notation) -> pa.Array:
-    text = cells.trimmed(column)
+def _as_numbers(column: pa.Array, notation: Notation) -> pa.Array:
+    text = trimmed(column)
     if not to_mask(notation.matches(text)).all():
         return column
     text = notation.plain(text)

@@ -4,9 +4,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-BLOCK_CELLS = 1 << 20
-"""Cells in a block: 8 MB of numbers, large enough to hide the cost of each call."""
-
 
 def to_numpy(array: pa.Array, dtype: type) -> np.ndarray:
     """The values of a primitive array, as a read-only view. Entries under nulls are arbitrary."""

@@ -1,13 +1,13 @@
-"""What a cell of text means: a number in some notation, a missing value, or a level of a text column."""
+"""What a field of text means: a number in some notation, a missing value, or a level of a text column."""
 
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from halver.harness.files.arrays import to_floats, to_mask, to_numpy
+from halver.harness.files.reading.arrays import to_floats, to_mask, to_numpy
+from halver.harness.files.reading.names import level_name
 
 MISSING_LABELS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 """How statistics packages, spreadsheets and databases write a missing value, in lower case."""
@@ -37,14 +37,14 @@ class Notation:
         whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{self.grouping}][0-9]{{3}})+)" if self.grouping else "[0-9]+"
         return f"(?:{whole}(?:[{self.decimal}][0-9]*)?|[{self.decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
 
-    def matches(self, cells: pa.Array) -> pa.Array:
-        """Which of these trimmed cells are numbers in this notation."""
-        return pc.match_substring_regex(cells, f"^[-+{MINUS}]?{self.unsigned}$")
+    def matches(self, fields: pa.Array) -> pa.Array:
+        """Which of these trimmed fields are numbers in this notation."""
+        return pc.match_substring_regex(fields, f"^[-+{MINUS}]?{self.unsigned}$")
 
-    def plain(self, cells: pa.Array) -> pa.Array:
+    def plain(self, fields: pa.Array) -> pa.Array:
         """Numbers in this notation, rewritten as programs write them."""
-        cells = pc.replace_substring_regex(cells, f"[+{self.grouping}]", "")
-        return pc.replace_substring(pc.replace_substring(cells, self.decimal, "."), MINUS, "-")
+        fields = pc.replace_substring_regex(fields, f"[+{self.grouping}]", "")
+        return pc.replace_substring(pc.replace_substring(fields, self.decimal, "."), MINUS, "-")
 
 
 PLAIN = Notation(".")
@@ -68,15 +68,10 @@ def trimmed(column: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(column.cast(pa.string()))
 
 
-def level_name(cell: str | None) -> str:
-    """The level that a cell stands for: spaces around it and the way its accents are stored do not count."""
-    return unicodedata.normalize("NFC", (cell or "").rstrip("\0").strip())
-
-
 def levels(column: pa.Array) -> tuple[list[str], np.ndarray]:
-    """The level of each distinct cell, and each row's position among those."""
+    """The level of each distinct value, and each row's position among those."""
     coded = pc.dictionary_encode(column.cast(pa.string()), null_encoding="encode")
-    return [level_name(cell) for cell in coded.dictionary.to_pylist()], to_numpy(coded.indices, np.int32)
+    return [level_name(text) for text in coded.dictionary.to_pylist()], to_numpy(coded.indices, np.int32)
 
 
 def plain_numbers(column: pa.Array) -> np.ndarray | None:
@@ -93,12 +88,12 @@ def numbers(column: pa.Array, notation: Notation) -> tuple[np.ndarray, np.ndarra
         values = plain_numbers(column)
         if values is not None:
             return values, np.empty(0, int)
-    cells = trimmed(column)
-    flags = notation.matches(cells)
+    fields = trimmed(column)
+    flags = notation.matches(fields)
     good = to_mask(flags)
-    values = np.empty(len(cells))
-    values[good] = to_floats(notation.plain(cells.filter(flags)))
-    names, codes = levels(cells.filter(pc.or_kleene(pc.invert(flags), flags.is_null())))
+    values = np.empty(len(fields))
+    values[good] = to_floats(notation.plain(fields.filter(flags)))
+    names, codes = levels(fields.filter(pc.or_kleene(pc.invert(flags), flags.is_null())))
     words = [name.lower() for name in names]
     values[~good] = np.array([TRUTHS.get(word, np.nan) for word in words])[codes]
     unreadable = np.array([word not in TRUTHS and word not in MISSING_NUMBERS for word in words], bool)
@@ -106,13 +101,13 @@ def numbers(column: pa.Array, notation: Notation) -> tuple[np.ndarray, np.ndarra
 
 
 def holds_numbers(column: pa.Array) -> bool | None:
-    """Whether at least half of the cells that say anything are meant as numbers; None if no cell says anything."""
+    """Whether at least half of the fields that say anything are meant as numbers; None if none says anything."""
     values = plain_numbers(column)
     if values is not None:
         return True if np.isfinite(values).any() else None
-    cells = trimmed(column)
-    flags = pc.match_substring_regex(cells, NUMBER_LIKE)
-    names, codes = levels(cells.filter(pc.invert(flags)))
+    fields = trimmed(column)
+    flags = pc.match_substring_regex(fields, NUMBER_LIKE)
+    names, codes = levels(fields.filter(pc.invert(flags)))
     words = int(np.array([name.lower() not in MISSING_NUMBERS for name in names], bool)[codes].sum())
     count = int(to_mask(flags).sum())
     return count >= words if count or words else None
@@ -124,15 +119,16 @@ def find_notation(columns: list[pa.Array], *, point_by_default: bool) -> Notatio
         point_by_default or any(map(_has_decimal_point, columns))
     ):
         return PLAIN
-    cells = pc.unique(pa.concat_arrays([trimmed(column) for column in columns]))
-    plain, point, comma = (to_mask(notation.matches(cells)) for notation in (PLAIN, *NOTATIONS.values()))
+    fields = pc.unique(pa.concat_arrays([trimmed(column) for column in columns]))
+    plain, point, comma = (to_mask(notation.matches(fields)) for notation in (PLAIN, *NOTATIONS.values()))
     if (comma & ~point).sum() > (point & ~comma).sum():
         return NOTATIONS[","]
     if not (point & ~comma).any():
-        marked = to_mask(pc.match_substring_regex(cells, "," if point_by_default else "[.,]"))
-        for row in np.flatnonzero(marked & point)[:1]:
+        marked = to_mask(pc.match_substring_regex(fields, "," if point_by_default else "[.,]"))
+        if (marked & point).any():
+            unclear = fields[int(np.argmax(marked & point))].as_py()
             raise ValueError(
-                f"the mark in {cells[int(row)].as_py()!r} could be a decimal mark or a thousands separator; "
+                f"the mark in {unclear!r} could be a decimal mark or a thousands separator; "
                 "give the file's decimal mark with --decimal . or --decimal ,"
             )
     return NOTATIONS["."] if (point & ~plain).any() else PLAIN

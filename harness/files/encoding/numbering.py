@@ -35,14 +35,15 @@ def stretch_of(values: np.ndarray) -> Stretch | None:
     return Stretch(len(values), values[0], values[-1], bool((np.diff(values) == 1).all()))
 
 
-def only_numbers_rows(name: str, stretches: Sequence[Stretch]) -> bool:
+def only_numbers_rows(name: str, stretches: Sequence[Stretch | None]) -> bool:
     """Whether a column of these stretches is named as an identifier, or counts up from 0 or 1 to its end.
 
     A count from elsewhere, or one that starts again, may be years or hours.
     """
-    if sum(stretch.rows for stretch in stretches) < LEAST_ROWS:
+    whole = [stretch for stretch in stretches if stretch is not None]
+    if len(whole) < len(stretches) or sum(stretch.rows for stretch in whole) < LEAST_ROWS:
         return False
     if IDENTIFIER.fullmatch(name):
         return True
-    unbroken = all(after.first == before.last + 1 for before, after in pairwise(stretches))
-    return stretches[0].first in (0, 1) and unbroken and all(stretch.counts_up for stretch in stretches)
+    unbroken = all(after.first == before.last + 1 for before, after in pairwise(whole))
+    return whole[0].first in (0, 1) and unbroken and all(stretch.counts_up for stretch in whole)

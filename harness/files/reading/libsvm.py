@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from halver.harness.files.arrays import BLOCK_CELLS, to_arrow
-from halver.harness.files.text import open_text
+from halver.harness.files.reading.arrays import to_arrow
+from halver.harness.files.reading.source import BLOCK_VALUES, Source
+from halver.harness.files.reading.text import open_text
 
 ROW = re.compile(r"[-+]?[0-9.][-+0-9.,eE]*(\s+(qid|[0-9]+):[^\s:,;]+)+\s*(#.*)?")
 
@@ -23,33 +24,24 @@ CHUNK_CHARACTERS = 1 << 22
 
 
 @dataclass(frozen=True, kw_only=True)
-class Libsvm:
+class Libsvm(Source):
     """Its columns are `label`, `qid` if the rows have one, and `feature1` and so on, by the file's own indices."""
 
-    path: Path
-    label: str
     encoding: str
-    schema: pa.Schema
-    rows: int
-    row_labels: frozenset[str] = frozenset({"qid"})
+    width: int  # one more than the greatest index
 
-    def split(self) -> list["Libsvm"]:
-        return [self]
-
-    def blocks(self, names: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
-        indices = [int(name.removeprefix("feature")) for name in self.schema.names if name.startswith("feature")]
-        row, step = 0, 1 + BLOCK_CELLS // len(indices)
+    def read(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        step = 1 + BLOCK_VALUES // self.width
         for X, y, queries in _chunks(self.path, self.encoding):
-            X.resize(len(y), indices[-1] + 1)
+            X.resize(len(y), self.width)
             for start in range(0, len(y), step):
                 rows = slice(start, start + step)
                 columns = {f"feature{index}": values for index, values in enumerate(X[rows].T.toarray())}
                 columns |= {"label": y[rows], "qid": queries[rows]}
-                yield row + start, pa.record_batch([to_arrow(columns[name]) for name in names], names)
-            row += len(y)
+                yield pa.record_batch([to_arrow(columns[name]) for name in names], names)
 
 
-def open_libsvm(path: Path, *, label: str, encoding: str) -> Libsvm:
+def open_libsvm(path: Path, label: str, encoding: str) -> Libsvm:
     """The format has no header, so this reads the whole file to find its columns."""
     rows, queried, first, last = 0, 0, 1, 0
     for X, y, queries in _chunks(path, encoding):
@@ -61,7 +53,17 @@ def open_libsvm(path: Path, *, label: str, encoding: str) -> Libsvm:
         raise ValueError("it is LIBSVM text in which only some rows have a qid")
     fields = [("label", pa.float64()), *([("qid", pa.int64())] if queried else [])]
     fields += [(f"feature{index}", pa.float64()) for index in range(first, last + 1)]
-    return Libsvm(path=path, label=label, encoding=encoding, schema=pa.schema(fields), rows=rows)
+    return Libsvm(
+        path=path,
+        label=label,
+        encoding=encoding,
+        schema=pa.schema(fields),
+        rows=rows,
+        row_labels=frozenset({"qid"}),
+        target="label",
+        notes=("Read as LIBSVM text.",),
+        width=last + 1,
+    )
 
 
 def _chunks(path: Path, encoding: str) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:

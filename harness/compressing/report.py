@@ -1,0 +1,89 @@
+"""The closing report of `halver compress`, as lines of text and as JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from halver.harness.compressing.comparison import DENSITY_ROWS, SAMPLES
+from halver.harness.compressing.job import Compressed
+from halver.harness.files.encoding.roles import listed
+from halver.harness.files.encoding.table import FileTable
+from halver.solvers import Covariance, LinearModel
+
+VERSION = 1
+
+
+def as_json(table: FileTable, result: Compressed, loss_name: str) -> dict[str, Any]:
+    """All that the lines say, and what it takes to encode the output as the command did."""
+    encoder, scaling = result.job.encoder, {}
+    if encoder.scaling is not None:
+        owners = [column for column in encoder.features for _ in range(column.width)]
+        for column, mean, scale in zip(owners, *encoder.scaling, strict=True):
+            if not column.is_text:
+                scaling[column.name] = {"mean": mean, "scale": scale}
+    classes = () if encoder.target is None else encoder.target.levels
+    return {
+        "format": "halver-report",
+        "version": VERSION,
+        "loss": loss_name,
+        "parameters": vars(result.job.loss),
+        "rows_in": result.rows_used + result.dropped.rows,
+        "rows_used": result.rows_used,
+        "rows_out": len(result.weights),
+        "dropped": result.dropped.as_json(),
+        "numeric_features": [column.name for column in encoder.features if not column.is_text],
+        "text_features": {column.name: column.levels for column in encoder.features if column.is_text},
+        "standardized": scaling,
+        "unused": table.unused,
+        "target": None if encoder.target is None else encoder.target.name,
+        "classes": classes or None,
+        "positive": None if encoder.positive is None else classes[encoder.positive],
+        **result.figures,
+    }
+
+
+def lines(table: FileTable, result: Compressed) -> Iterator[str]:
+    """Everything that was decided for the user, so that a wrong reading is plain to see, and then the figures."""
+    yield from _reading(table)
+    if hasattr(result.job.loss, "bandwidth"):
+        yield f"Bandwidth: {result.job.loss.bandwidth:.6g}."
+    if table.encoder.drop_missing:
+        yield from result.dropped.lines()
+    yield f"{result.rows_used + result.dropped.rows:,} rows in, {len(result.weights):,} out."
+    yield from _figures(result)
+
+
+def _reading(table: FileTable) -> Iterator[str]:
+    encoder, first = table.encoder, table.parts[0]
+    yield from first.source.notes
+    if first.notation.decimal == ",":
+        yield "The decimal mark is a comma."
+    numeric = [column.name for column in encoder.features if not column.is_text]
+    text = [column.name for column in encoder.features if column.is_text]
+    if numeric:
+        yield f"Numeric features ({len(numeric)}): {listed(numeric)}."
+    if text:
+        yield f"Text features ({len(text)}, one-hot in {encoder.width - len(numeric)} columns): {listed(text)}."
+    yield from table.unused_lines()
+    if encoder.target is not None and encoder.positive is not None:
+        yield f"Target {encoder.target.name!r}: {encoder.classes[encoder.positive]!r} against the rest."
+    elif encoder.target is not None and encoder.classes:
+        yield f"Target {encoder.target.name!r}, {len(encoder.classes)} classes: {listed(encoder.classes)}."
+
+
+def _figures(result: Compressed) -> Iterator[str]:
+    figures = result.figures
+    if "loss_from_output" in figures:
+        estimate = " (an estimate from a larger coreset; it errs high)" if figures["all_rows_is_estimate"] else ""
+        penalty = ", each at its best penalty" if isinstance(result.job.loss, LinearModel) else ""
+        yield f"Mean loss on all {result.rows_used:,} rows used, of a model fitted to"
+        yield f"  all rows:          {figures['loss_from_all_rows']:.6g}{estimate}"
+        yield f"  the output:        {figures['loss_from_output']:.6g}"
+        yield f"  a uniform sample:  {figures['loss_from_uniform']:.6g} (median of {SAMPLES}{penalty})"
+        if penalty and not estimate and figures["loss_from_uniform"] < figures["loss_from_all_rows"]:
+            yield "The sample beats all rows, so another penalty or scaling may lower this loss."
+    else:
+        moments = isinstance(result.job.loss, Covariance)
+        what = "second moments X'X" if moments else f"kernel density at {DENSITY_ROWS} random rows"
+        yield f"Relative error of the {what}, against all {result.rows_used:,} rows used"
+        yield f"  the output:        {100 * figures['error_of_output']:.3g}%"
+        yield f"  a uniform sample:  {100 * figures['error_of_uniform']:.3g}% (median of {SAMPLES})"
