@@ -12,6 +12,7 @@ from .compactors.discrepancy import Discrepancy
 from .compactors.effort import EFFORTS
 from .compactors.sensitivity import Sensitivity, Uniform
 from .data.checks import MAX_VALUE, as_numbers
+from .data.encoding import Encoding
 from .data.rows import Coreset
 from .losses.base import Loss
 from .losses.covariance import Covariance
@@ -54,6 +55,7 @@ __all__ = [
     "Coreset",
     "Covariance",
     "Discrepancy",
+    "Encoding",
     "Exhaustive",
     "Gamma",
     "GaussianKernel",

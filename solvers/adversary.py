@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .data import checks
+from .data.inputs import Input
 from .data.rows import Rows
 from .losses.base import Loss, as_loss
 from .numerics.arrays import Array
@@ -55,10 +56,10 @@ class Adversary:
         self, X: Any, y: Any = None, *, loss: Loss, queries: Any = None, sample_weight: Any = None, seed: int = 0
     ) -> None:
         target, queries = as_loss(loss).target, as_queries(queries)
-        self._columns = checks.column_names(X)
-        X, y, weights = checks.columns_of(X, y, sample_weight, target)
-        self._classes = checks.classes_of(y[weights > 0]) if y is not None and target == "class" else None
-        self._rows = checks.as_rows(X, y, weights, target, self._classes)
+        given = Input.of(X, y, sample_weight, target)
+        labelled = given.y is not None and target == "class"
+        self._classes = checks.classes_of(np.asarray(given.y)[given.weights > 0]) if labelled else None
+        self._rows, self._encoding = given.rows(self._classes), given.encoding
         self._loss = loss.settled(self._rows)
         self._default = queries is None
         self._loss.check(self._rows, queries)
@@ -69,13 +70,7 @@ class Adversary:
 
     def __call__(self, core: Any) -> Worst:
         """The worst query for anything that has `X`, `y` and `weights`."""
-        X, y, weights = checks.columns_of(core.X, core.y, core.weights, self._loss.target)
-        if X.shape[1] != self._rows.width:
-            raise ValueError(f"core has {X.shape[1]} columns, but X has {self._rows.width}")
-        X = checks.in_column_order(X, checks.column_names(core.X), self._columns)
-        if y is not None and self._classes is not None and not np.isin(y, self._classes).all():
-            raise ValueError("core has a label that y does not")
-        held = checks.as_rows(X, y, weights, self._loss.target, self._classes)
+        held = self._rows_of(core)
         total = self._rows.weights.sum()
         with serial_blas():
             first, *others = self._searches
@@ -89,6 +84,19 @@ class Adversary:
                 return None if self._bound is None else float(self._bound(held) / total)
 
         return Worst(float(gap / total), query, bound)
+
+    def _rows_of(self, core: Any) -> Rows:
+        try:
+            given = Input.of(core.X, core.y, core.weights, self._loss.target, self._encoding)
+        except ValueError as error:
+            raise ValueError(f"core: {error}") from error
+        if given.X.shape[1] != self._rows.width:
+            raise ValueError(f"core has {given.X.shape[1]} columns, but X has {self._rows.width}")
+        if given.y is not None and self._classes is not None and not np.isin(given.y, self._classes).all():
+            raise ValueError("core has a label that y does not")
+        held = given.rows(self._classes)
+        self._loss.check(held, None)
+        return held
 
     def _starts(self, core: Rows) -> tuple[Array, Array] | tuple[()]:
         """Centres and offsets of the queries that the coreset itself suggests, such as the model that it trains."""

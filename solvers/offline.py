@@ -9,20 +9,10 @@ import numpy as np
 from .chain.method import Chain
 from .chain.request import Request
 from .compactors.pool import Pool
-from .data import checks
+from .data.inputs import Input
 from .data.rows import Coreset
 from .losses.base import Loss
-from .numerics.arrays import Array
 from .numerics.parallel import serial_blas
-
-
-def coreset_of(X: Any, y: Any, columns: tuple[Array, Array | None], indices: Array, weights: Array) -> Coreset:
-    """The chosen rows: of the user's own frames, or else of the checked `columns`."""
-    chosen = [
-        given.iloc[indices] if hasattr(given, "iloc") else None if checked is None else np.asarray(checked[indices])
-        for given, checked in zip((X, y), columns, strict=True)
-    ]
-    return Coreset(indices, weights, *chosen)
 
 
 def compress(
@@ -39,6 +29,7 @@ def compress(
 ) -> Coreset:
     """Choose `size` weighted rows whose sum of losses is close to that of all rows, for every query.
 
+    X: an array, or a pandas, Polars or Arrow frame, which a loss reads by its `Encoding`.
     method: "uniform", "sensitivity", "discrepancy" (equal weights), "hybrid", or a `Chain`.
     queries: a `Ball`, a `PilotBall`, an array with one query a row, or None for the loss's default.
     effort: "low", "normal" or "high".
@@ -47,10 +38,10 @@ def compress(
     input's. It depends on the values and the seed alone, not on threads or the arrays' type and layout.
     """
     request = Request.of(size, loss, method, queries, effort, seed)
-    values, labels, weights = checks.columns_of(X, y, sample_weight, request.loss.target)
+    given = Input.of(X, y, sample_weight, request.loss.target)
     with serial_blas():
-        chosen = request.run(checks.as_rows(values, labels, weights, request.loss.target), np.random.default_rng(seed))
-    return coreset_of(X, y, (values, labels), *chosen)
+        chosen = request.run(given.rows(), np.random.default_rng(seed))
+    return given.coreset(X, y, *chosen)
 
 
 @dataclass(frozen=True)
@@ -78,12 +69,10 @@ def halvings(
     For a kernel the error is the exact MMD, which takes time quadratic in the rows.
     """
     request = Request.of(size, loss, method, queries, effort, seed)
-    values, labels, weights = checks.columns_of(X, y, sample_weight, request.loss.target)
+    given = Input.of(X, y, sample_weight, request.loss.target)
 
     def steps() -> Iterator[Step]:
-        instance = request.instance(
-            checks.as_rows(values, labels, weights, request.loss.target), np.random.default_rng(seed)
-        )
+        instance = request.instance(given.rows(), np.random.default_rng(seed))
         rows, phi = instance.rows, instance.embedding
         start = Pool(np.arange(len(rows)), rows.weights, np.ones(len(rows)))
         for pool in request.chain.steps(instance, start, request.size):
@@ -91,7 +80,7 @@ def halvings(
             unmatched[pool.index] -= pool.weights
             error = np.sqrt(max(phi.squared_length(phi.total_of(rows.weighted(unmatched))), 0)) / rows.weights.sum()
             held = replace(pool, points=None).take(np.argsort(pool.index))
-            core = coreset_of(X, y, (values, labels), rows.take(held.index).positions, held.weights)
+            core = given.coreset(X, y, rows.take(held.index).positions, held.weights)
             yield Step(core, float(error))
 
     with serial_blas():

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .data import checks
+from .data.inputs import Input
 from .embeddings.anchors import SampleFit
 from .losses.base import Loss, as_loss
 from .numerics.arrays import Array
@@ -15,7 +16,7 @@ def settled(loss: Loss, X: Any, sample_weight: Any = None) -> Loss:
     """The loss with any parameter that the data decides, such as a kernel's bandwidth, filled in."""
     if as_loss(loss).is_settled:
         return loss
-    return loss.settled(checks.as_rows(*checks.columns_of(X, None, sample_weight, "none"), "none"))
+    return loss.settled(Input.of(X, None, sample_weight, "none").rows())
 
 
 def fit(
@@ -23,12 +24,14 @@ def fit(
 ) -> Array:
     """The query that minimises the weighted sum of losses and the loss's penalty. It may be a local optimum.
 
+    For a frame, the query is in the columns of `Encoding.of(X)`.
+
     l2: for a linear model, a penalty in place of the loss's own: one number, or one for each column.
     classes: the labels that the model must score, if `y` may lack some.
     """
     target, rng = as_loss(loss).target, np.random.default_rng(checks.whole("seed", seed, 0))
     labels = None if classes is None else checks.classes_of(checks.labels(classes))
-    rows = checks.as_rows(*checks.columns_of(X, y, sample_weight, target), target, labels)
+    rows = Input.of(X, y, sample_weight, target).rows(labels)
     loss.check(rows, None)
     with serial_blas():
         if l2 is None:

@@ -51,21 +51,14 @@ def _array(name: str, values: Any) -> Array:
 
 def column_names(X: Any) -> list[str] | None:
     """The names of a frame's or an Arrow table's columns."""
+    if hasattr(type(X), "collect"):
+        raise ValueError("X is lazy: pass X.collect(), or feed its batches to a Sketch")
     names = getattr(X, "column_names", None) if hasattr(X, "schema") else None
     names = getattr(X, "columns", None) if names is None else names
     return None if names is None else [str(name) for name in names]
 
 
-def in_column_order(X: Array, names: list[str] | None, wanted: list[str] | None) -> Array:
-    """A coreset's columns in the order of the data's, if both have names."""
-    if names is None or wanted is None or names == wanted:
-        return X
-    if sorted(names) != sorted(wanted) or len(set(names)) < len(names):
-        raise ValueError(f"core has the columns {names}, but X has {wanted}")
-    return X[:, [names.index(name) for name in wanted]]
-
-
-def _same_order(**given: Any) -> None:
+def same_order(**given: Any) -> None:
     """Rows are paired by position, so pandas objects with the same index in different orders would be mispaired."""
     indexes = [(name, values.index) for name, values in given.items() if hasattr(values, "iloc")]
     for (name, index), (other_name, other) in combinations(indexes, 2):
@@ -127,7 +120,6 @@ def labels(values: Any) -> Array:
 
 def columns_of(X: Any, y: Any, sample_weight: Any, target: str) -> tuple[Array, Array | None, Array]:
     """X, y and the weights as checked arrays of one length."""
-    _same_order(X=X, y=y, sample_weight=sample_weight)
     X = as_numbers("X", X, 2)
     if not 0 < X.shape[1] <= MAX_COLUMNS:
         raise ValueError(f"X must have 1 to {MAX_COLUMNS:,} columns, got {X.shape[1]:,}")

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from ..data.frames import Frame
 from ..data.rows import Coreset
 from ..numerics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    X: Array
+    X: Array | Frame
     y: Array | None
     weights: Array
     positions: Array
@@ -21,11 +23,12 @@ class Batch:
 
     def take(self, index: Array, weights: Array | None = None) -> "Batch":
         """A copy of some rows, which shares nothing with the caller's arrays."""
-        X, y = np.asarray(self.X[index], np.float64), None if self.y is None else np.asarray(self.y[index])
+        X = self.X[index] if isinstance(self.X, Frame) else np.asarray(self.X[index], np.float64)
+        y = None if self.y is None else np.asarray(self.y[index])
         return Batch(X, y, self.weights[index] if weights is None else weights, self.positions[index])
 
     def coreset(self) -> Coreset:
-        return Coreset(self.positions, self.weights, self.X, self.y)
+        return Coreset(self.positions, self.weights, self.X.native() if isinstance(self.X, Frame) else self.X, self.y)
 
     def later(self, rows: int) -> "Batch":
         return Batch(self.X, self.y, self.weights, self.positions + rows)
@@ -34,11 +37,18 @@ class Batch:
 def joined(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
-    X, weights, positions = (
-        np.concatenate([getattr(b, name) for b in batches]) for name in ("X", "weights", "positions")
-    )
+    X = _stacked([batch.X for batch in batches])
+    weights, positions = (np.concatenate([getattr(b, name) for b in batches]) for name in ("weights", "positions"))
     labels = [batch.y for batch in batches if batch.y is not None]
     return Batch(X, np.concatenate(labels) if labels else None, weights, positions)
+
+
+def _stacked(parts: list[Any]) -> Array | Frame:
+    if not any(isinstance(part, Frame) for part in parts):
+        return np.concatenate(parts)
+    from .stacking import stacked_frames
+
+    return stacked_frames(parts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,21 +38,28 @@ class StreamShape:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """The buffers, from the lowest, after `seen` rows. `classes` has every label among them."""
+    """The buffers, from the lowest, after `seen` rows. `classes` has every label among them.
+
+    `blank` is a batch of no rows, whose columns have the types that suit all batches so far.
+    """
 
     levels: tuple[Buffer, ...] = ()
     seen: int = 0
     shape: StreamShape | None = None
     classes: Array | None = None
+    blank: Batch | None = None
+
+    @property
+    def batches(self) -> list[Batch]:
+        return [batch for level in self.levels for batch in level.batches]
 
     @property
     def total_weight(self) -> float:
-        return float(sum(batch.weights.sum() for level in self.levels for batch in level.batches))
+        return float(sum(batch.weights.sum() for batch in self.batches))
 
     def rows(self) -> Batch:
         """A copy of all rows, in the stream's order."""
-        batches = [batch for level in self.levels for batch in level.batches]
-        if not batches:
+        if not self.batches:
             raise ValueError("the sketch has no rows of non-zero weight yet: call update first")
-        everything = joined(batches)
+        everything = joined(self.batches)
         return everything.take(np.argsort(everything.positions))

@@ -10,10 +10,14 @@ import numpy as np
 from ..chain.method import Chain
 from ..chain.request import Request
 from ..data import checks
+from ..data.encoding import Encoding
+from ..data.frames import Frame
+from ..data.inputs import Input
 from ..data.rows import Coreset, Rows
 from ..losses.base import Loss
 from ..numerics.arrays import Array
 from ..numerics.parallel import serial_blas
+from ..queries import Ball
 from . import storage
 from .buffer import Batch, Buffer, joined
 from .contents import Contents, StreamShape
@@ -72,19 +76,35 @@ class Sketch:
 
     def update(self, X: Any, y: Any = None, sample_weight: Any = None) -> None:
         """Add rows. If they are refused, the sketch is as it was."""
-        names = checks.column_names(X)
-        X, y, weights = checks.columns_of(X, y, sample_weight, self._request.loss.target)
-        if not len(X):
+        names, loss = checks.column_names(X), self._request.loss
+        given = Input.of(X, y, sample_weight, loss.target)
+        X, y, weights = given.X, given.y, given.weights
+        if not len(weights):
             return
         if y is not None and y.dtype.kind == "O":
             y = checks.labels(y)
-        if self._request.loss.target == "number" and weights.any():
-            self._request.loss.check(checks.as_rows(X, y, weights, "number"), None)
-        batch = Batch(X, y, weights, np.arange(len(X)))
+        if loss.target == "number" and weights.any():
+            loss.check(given.rows(), None)
+        batch = Batch(X if given.frame is None else self._to_hold(given), y, weights, np.arange(len(weights)))
         # A batch that is compacted at once needs no copy.
-        if len(X) < self._rule(0, 1).capacity or not weights.all():
+        if len(batch) < self._rule(0, 1).capacity or not weights.all():
             batch = batch.take(np.flatnonzero(weights))
-        self._absorb(Contents((Buffer().plus(batch),), len(X), StreamShape.of(batch, names), batch.y), "X")
+        shape, blank = StreamShape.of(batch, names), batch.take(np.arange(0))
+        self._absorb(Contents((Buffer().plus(batch),), len(weights), shape, batch.y, blank), "X")
+
+    def _to_hold(self, given: Input) -> Frame:
+        """A frame is held as it is, and encoded anew for each compaction, since later rows may bring new levels."""
+        from .stacking import for_stacking
+
+        assert given.frame is not None and given.encoding is not None
+        queries = self._request.queries
+        has_coordinates = isinstance(queries.center if isinstance(queries, Ball) else queries, np.ndarray)
+        if has_coordinates and (name := next(iter({**given.encoding.levels, **given.encoding.fills}), None)):
+            raise ValueError(
+                f"queries with coordinates need fixed columns, but those of {name!r} depend on the rows to come: "
+                "feed the sketch with the matrices of one Encoding"
+            )
+        return for_stacking(given.frame)
 
     def merge(self, other: "Sketch") -> None:
         """Add all that `other` has seen, as if its rows came after these. `other` is unchanged."""
@@ -107,6 +127,7 @@ class Sketch:
         with self._lock:
             old = self._contents
             shape = new.shape if old.shape is None else old.shape.joined(new.shape, what)
+            blank = joined([part.blank for part in (old, new) if part.blank is not None])  # Refuses unlike types.
             classes, seen = self._classes_with(new.classes, shape.width), old.seen + new.seen
             levels = [*old.levels, *[Buffer()] * (len(new.levels) - len(old.levels))]
             for height, level in enumerate(new.levels):
@@ -116,7 +137,7 @@ class Sketch:
                 if levels[height].count >= self._rule(height, len(levels)).capacity:
                     self._compact(levels, height, classes, seen)
                 height += 1
-            self._contents = Contents(tuple(levels), seen, shape, classes)
+            self._contents = Contents(tuple(levels), seen, shape, classes, blank.take(np.arange(0)))
 
     def _compact(self, levels: list[Buffer], height: int, classes: Array | None, seen: int) -> None:
         """Empty one level into the next, in place."""
@@ -149,13 +170,19 @@ class Sketch:
     def _compacted(
         self, request: Request, batch: Batch, others: list[Buffer], classes: Array | None, key: list[int]
     ) -> Batch:
-        def rows_of(some: Batch) -> Rows:
-            return checks.as_rows(some.X, some.y, some.weights, request.loss.target, classes)
-
         rest = [part for level in others for part in level.batches]
         with serial_blas():
-            context = rows_of(joined([*rest, batch])) if rest else None
-            return batch.take(*request.run(rows_of(batch), np.random.default_rng([request.seed, *key]), context))
+            rows = context = self._rows_of(joined([*rest, batch]), classes)
+            if rest:
+                rows = context.block(slice(len(context) - len(batch), None))
+            chosen = request.run(rows, np.random.default_rng([request.seed, *key]), context if rest else None)
+            return batch.take(*chosen)
+
+    def _rows_of(self, batch: Batch, classes: Array | None) -> Rows:
+        target = self._request.loss.target
+        if isinstance(batch.X, Frame):
+            return Input.of(batch.X, batch.y, batch.weights, target, Encoding.of(batch.X)).rows(classes)
+        return checks.as_rows(batch.X, batch.y, batch.weights, target, classes)
 
     def held(self) -> Coreset:
         """Every row in the buffers: a larger, more accurate coreset."""
@@ -171,8 +198,7 @@ class Sketch:
         loss = self._request.loss
         if storage.is_built_in(loss) or not contents.total_weight:
             return None
-        batch = contents.rows()
-        rows = checks.as_rows(batch.X, batch.y, batch.weights, loss.target)
+        rows = self._rows_of(contents.rows(), None)
         return storage.fingerprint(loss.settled(rows), rows)
 
     def _options(self) -> dict[str, Any]:
@@ -201,8 +227,10 @@ class Sketch:
             classes = sketch._declared
             if contents.total_weight:
                 held = contents.rows()
-                checks.columns_of(held.X, held.y, held.weights, sketch._request.loss.target)
+                encoding = Encoding.of(held.X) if isinstance(held.X, Frame) else None
+                Input.of(held.X, held.y, held.weights, sketch._request.loss.target, encoding)  # It checks the values.
                 classes = sketch._classes_with(held.y, held.X.shape[1])
+                contents = replace(contents, blank=held.take(np.arange(0)))
             sketch._contents = replace(contents, classes=classes)
         if not storage.alike(values, sketch._loss_values(sketch._contents)):
             raise ValueError("loss differs from the one that the sketch was saved with: it gives other values")

@@ -1,4 +1,4 @@
-"""The sketch file: a NumPy archive of plain arrays and one JSON header, with no pickles."""
+"""The sketch file: a NumPy archive of plain arrays, Arrow tables and one JSON header, with no pickles."""
 
 import dataclasses
 import json
@@ -14,13 +14,14 @@ import numpy as np
 
 from ..atomic import atomic_write
 from ..data import checks
+from ..data.frames import Frame
 from ..data.rows import Rows
 from ..losses.base import Loss
 from ..numerics.arrays import Array
 from .buffer import Batch, Buffer, joined
 from .contents import Contents, StreamShape
 
-FORMAT, VERSION = "halver-sketch", 1
+FORMAT, VERSION = "halver-sketch", 2
 PACKAGE = "halver.solvers"
 SIZES = np.geomspace(1e-9, 1e9, 37)  # Of the queries in a fingerprint.
 COLUMNS = ("X", "y", "weights", "positions")
@@ -96,16 +97,18 @@ def built(name: str, tree: Any, given: Any = None) -> Any:
 
 
 def write(path: str | PathLike[str], options: dict[str, Any], contents: Contents, loss_values: Array | None) -> None:
-    header = {"format": FORMAT, "version": VERSION, "options": options, "seen": contents.seen}
+    header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "options": options, "seen": contents.seen}
     header |= {"levels": [level.count for level in contents.levels], "total_weight": contents.total_weight}
     header["layout"] = contents.shape and dataclasses.asdict(contents.shape)
-    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-    if loss_values is not None:
-        arrays["fingerprint"] = loss_values
+    header["frames"] = [None] * len(contents.levels)
+    arrays: dict[str, Any] = {} if loss_values is None else {"fingerprint": loss_values}
     for height, level in enumerate(contents.levels):
         if level.count:
             batch = joined(level.batches)
+            if isinstance(batch.X, Frame):
+                header["frames"][height], batch = batch.X.library, dataclasses.replace(batch, X=batch.X.to_bytes())
             arrays |= {f"{name}{height}": array for name in COLUMNS if (array := getattr(batch, name)) is not None}
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with atomic_write(path) as file:
         np.savez(file, allow_pickle=False, **arrays)
 
@@ -143,10 +146,13 @@ def _contents(header: dict[str, Any], archive: Any) -> Contents:
     """The rows, which must agree with all that the header says of them."""
     shape = None if header["layout"] is None else StreamShape(**header["layout"])
     levels, known = [], {"header", "fingerprint"}
-    for height, count in enumerate(header["levels"]):
+    libraries = header["frames"] if header["version"] > 1 else [None] * len(header["levels"])
+    for height, (count, library) in enumerate(zip(header["levels"], libraries, strict=True)):
         levels.append(Buffer())
         if checks.whole("a level's count", count, 0):
             X, y, weights, positions = (archive.get(f"{name}{height}") for name in COLUMNS)
+            if library is not None:
+                X = Frame.from_bytes(X, header["layout"]["width"], library)
             if any(len(array) != count for array in (X, weights, positions, weights if y is None else y)):
                 raise ValueError(f"level {height} does not hold the {count} rows that the header says")
             batch = Batch(X, y, weights, positions)

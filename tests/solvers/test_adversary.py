@@ -104,5 +104,5 @@ def test_columns_are_matched_by_name(rng):
     frame = pd.DataFrame(rng.normal(size=(300, 2)) * [1, 9], columns=["low", "high"])
     core = h.compress(frame, size=20, loss=h.Covariance())
     assert h.max_discrepancy(frame[["high", "low"]], None, core, loss=h.Covariance()).value < 1e-6
-    with pytest.raises(ValueError, match="core has the columns"):
+    with pytest.raises(ValueError, match="core: the frame has the columns"):
         h.max_discrepancy(frame.add_suffix("er"), None, core, loss=h.Covariance())

@@ -168,4 +168,6 @@ def test_twins_are_halved_exactly(method, rng):
 def test_the_solvers_import_nothing_of_the_harness():
     code = "import sys, halver.solvers; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"hydra", "mlflow", "pandas", "matplotlib", "halver.harness"} & set(loaded)
+    assert not {"hydra", "mlflow", "pandas", "pyarrow", "narwhals", "sklearn", "matplotlib", "halver.harness"} & set(
+        loaded
+    )

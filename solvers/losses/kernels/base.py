@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ...data import checks
 from ...data.cells import split
+from ...data.inputs import Input
 from ...data.rows import Rows, stacked
 from ...data.sampling import subsample
 from ...embeddings.base import Embedding
@@ -88,7 +88,7 @@ class Kernel(Loss):
 
 def median_bandwidth(X: Any) -> float:
     """The median heuristic: the bandwidth at which the Gaussian kernel is 1/e at the median distance between rows."""
-    return typical_bandwidth(checks.as_rows(*checks.columns_of(X, None, None, "none"), "none"))
+    return typical_bandwidth(Input.of(X, None, None, "none").rows())
 
 
 def typical_bandwidth(rows: Rows) -> float:

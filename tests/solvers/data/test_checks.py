@@ -39,8 +39,6 @@ BAD = [
     ({"X": X * 1j}, "real numbers"),
     ({"X": sparse.csr_array(X)}, "sparse"),
     ({"X": np.ma.masked_equal(X, 4)}, "row 1, column 1"),
-    ({"X": pd.DataFrame({"age": X[:, 0], "town": "Ely"})}, r"column 1 \('town'\)"),
-    ({"X": pd.DataFrame({"age": pd.array([1] * 9 + [None], "Int64")})}, r"row 9, column 0 \('age'\)"),
     ({"X": pd.DataFrame(X)[::-1], "y": pd.Series(Y)}, "X and y have the same index labels in different orders"),
     ({"y": pd.Series(Y), "sample_weight": pd.Series(Y + 1)[::-1]}, "y and sample_weight have the same index"),
     ({"y": None}, "y is needed"),

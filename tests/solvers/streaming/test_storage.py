@@ -70,7 +70,7 @@ def test_a_damaged_file_is_refused(saved, damage):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    rewrite(saved, lambda header: header.update(version=2))
+    rewrite(saved, lambda header: header.update(version=3))
     with pytest.raises(ValueError, match="upgrade"):
         h.Sketch.load(saved)
 

@@ -1,0 +1,82 @@
+"""What a user passes, as checked arrays: the one place where a frame becomes a matrix."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..numerics.arrays import Array
+from . import checks
+from .encoding import Encoding
+from .frames import Frame, kind_of, rows_at
+from .rows import Coreset, Rows
+
+NAMING_ROWS = 1000  # From this many rows, text that hardly ever repeats is taken for names or free text.
+NAMING_SHARE = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """`X` is the matrix that a loss reads. If a `frame` was given, `encoding` made the one of the other."""
+
+    X: Array
+    y: Array | None
+    weights: Array
+    target: str
+    frame: Frame | None = None
+    encoding: Encoding | None = None
+
+    @staticmethod
+    def of(X: Any, y: Any, sample_weight: Any, target: str, encoding: Encoding | None = None) -> "Input":
+        """`encoding` is that of a larger table, to which these rows belong."""
+        checks.same_order(X=X, y=y, sample_weight=sample_weight)
+        frame = X if isinstance(X, Frame) else Frame.of(X)
+        if frame is None:
+            return Input(*checks.columns_of(X, y, sample_weight, target), target)
+        if encoding is None:
+            encoding = Encoding.of(frame)
+            _refuse_names(frame, encoding)
+        matrix = _matrix(frame, encoding, target)
+        return Input(*checks.columns_of(matrix, y, sample_weight, target), target, frame, encoding)
+
+    def rows(self, classes: Array | None = None) -> Rows:
+        return checks.as_rows(self.X, self.y, self.weights, self.target, classes)
+
+    def coreset(self, X: Any, y: Any, indices: Array, weights: Array) -> Coreset:
+        """Some rows of the `X` and `y` that were given: of a frame or series as it is, and otherwise as checked."""
+
+        def chosen(given: Any, checked: Array | None) -> Any:
+            own = rows_at(given, indices)
+            return np.asarray(checked[indices]) if own is None and checked is not None else own
+
+        return Coreset(indices, weights, chosen(X, self.X), chosen(y, self.y))
+
+
+def _matrix(frame: Frame, encoding: Encoding, target: str) -> Array:
+    if not frame.width:
+        raise ValueError("X has no columns")
+    if encoding.width > checks.MAX_COLUMNS >= frame.width:
+        widest = encoding.columns[int(np.argmax(encoding.spans))]
+        raise ValueError(
+            f"X has {encoding.width:,} columns once each level is one, over the limit of {checks.MAX_COLUMNS:,}: "
+            f"group the {max(encoding.spans):,} levels of {widest!r}, or drop it"
+        )
+    codes = encoding.codes(frame)
+    for position, name in enumerate(encoding.columns):
+        if target == "none" and name in encoding.fills and (missing := np.isnan(codes[position])).any():
+            raise ValueError(
+                f"X has no number at row {missing.argmax()}, column {position} ({name!r}), and a loss without a target "
+                "needs each row's place in space: fill it in, or drop the row"
+            )
+    return encoding.expand(codes)
+
+
+def _refuse_names(frame: Frame, encoding: Encoding) -> None:
+    """One level for each row would spend the whole coreset on a column that no model can learn from."""
+    for name, levels in encoding.levels.items():
+        is_text = kind_of(frame.table.column(frame.names.index(name)).type) == "text"
+        if is_text and len(frame) >= NAMING_ROWS and len(levels) > NAMING_SHARE * len(frame):
+            raise ValueError(
+                f"column {name!r} is text with {len(levels):,} values in {len(frame):,} rows, such as {levels[0]!r}: "
+                "drop it if it names the rows, convert it if it holds numbers, or else make it a category"
+            )
