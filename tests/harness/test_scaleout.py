@@ -74,7 +74,7 @@ def test_a_shuffled_frame_keeps_its_labels(client, rows):
     frame = dd.from_pandas(frame, npartitions=4).set_index("key")
     for arguments in [(frame, "y"), (frame[["a", "b"]], frame.y)]:
         core = scaleout.compress(*arguments, size=200, loss=LeastSquares(), method="uniform")
-        assert np.array_equal(core.X[:, 0], core.y)
+        assert np.array_equal(core.X.iloc[:, 0], core.y)
 
 
 def test_partitions_share_the_bandwidth_of_all_rows(client):
