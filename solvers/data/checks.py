@@ -118,6 +118,14 @@ def labels(values: Any) -> Array:
     return y if y.dtype.kind in "US" and y.ndim == 1 else as_numbers("y", y, 1)
 
 
+def as_weights(sample_weight: Any) -> Array:
+    weights = as_numbers("sample_weight", sample_weight, 1).astype(float)
+    if (weights < 0).any():
+        row = int(np.argmax(weights < 0))
+        raise ValueError(f"sample_weight must not be negative, but row {row} is {weights[row]}")
+    return weights
+
+
 def columns_of(X: Any, y: Any, sample_weight: Any, target: str) -> tuple[Array, Array | None, Array]:
     """X, y and the weights as checked arrays of one length."""
     X = as_numbers("X", X, 2)
@@ -127,13 +135,10 @@ def columns_of(X: Any, y: Any, sample_weight: Any, target: str) -> tuple[Array, 
         raise ValueError(f"y is needed: this loss takes a {target} for each row")
     if y is not None:
         y = _array("y", y) if target == "none" else labels(y) if target == "class" else as_numbers("y", y, 1)
-    weights = np.ones(len(X)) if sample_weight is None else as_numbers("sample_weight", sample_weight, 1).astype(float)
+    weights = np.ones(len(X)) if sample_weight is None else as_weights(sample_weight)
     for name, column in (("y", y), ("sample_weight", weights)):
         if column is not None and column.shape[:1] != X.shape[:1]:
             raise ValueError(f"{name} must have one entry for each of X's {len(X):,} rows, got shape {column.shape}")
-    if sample_weight is not None and (weights < 0).any():
-        row = int(np.argmax(weights < 0))
-        raise ValueError(f"sample_weight must not be negative, but row {row} is {weights[row]}")
     return X, y, weights
 
 

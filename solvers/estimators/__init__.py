@@ -1,0 +1,6 @@
+"""scikit-learn estimators that train on a coreset. Importing this imports scikit-learn."""
+
+from .search import CoresetSearchCV
+from .wrapper import CoresetEstimator
+
+__all__ = ["CoresetEstimator", "CoresetSearchCV"]

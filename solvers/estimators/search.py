@@ -1,0 +1,222 @@
+"""A cross-validated grid search that trains on coresets, and scores on all held-out rows."""
+
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Hashable
+from copy import deepcopy
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils.parallel import Parallel, delayed
+
+from ..numerics.arrays import Array
+from .objectives import loss_of
+from .training import Chooser, assembled, checked, model_of, prepared, without_penalty
+from .wrapper import with_one_target
+
+Outcome = dict[str, Any]  # Of one candidate on one fold, in the form that GridSearchCV makes `cv_results_` of.
+
+
+class CoresetSearchCV(GridSearchCV):
+    """`GridSearchCV`, with each training fold compressed to `size` rows. The best candidate is refitted to all rows.
+
+    Candidates that differ only in their penalty or solver share a fold's coreset. Those that differ in their loss,
+    class weights or earlier pipeline steps get their own. No coreset, and no step, sees the rows that score it.
+    `loss`, `method`, `effort` and `random_state` are those of `CoresetEstimator`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        size: int,
+        loss: Any = None,
+        method: Any = "hybrid",
+        effort: str = "normal",
+        random_state: Any = 0,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: Any = "2*n_jobs",
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        super().__init__(
+            estimator,
+            param_grid,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.size, self.loss, self.method, self.effort, self.random_state = size, loss, method, effort, random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.array_api_support, tags.target_tags = False, deepcopy(get_tags(self.estimator).target_tags)
+        return with_one_target(tags)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> "CoresetSearchCV":
+        """`sample_weight` goes to the model and the scorers, and `groups` to the splitter."""
+        self._validate_params()
+        chooser, candidates = Chooser.of(self), list(ParameterGrid(self.param_grid))
+        estimators = [clone(self.estimator).set_params(**clone(params, safe=False)) for params in candidates]
+        sharing = _sharing(chooser, candidates, estimators)
+        scorer, metric = self._get_scorers()
+        X, y, weights = checked(X, y, sample_weight)
+        folds = list(check_cv(self.cv, y, classifier=is_classifier(self.estimator)).split(X, y, groups))
+        if not folds or not candidates:
+            raise ValueError("the search needs at least one fold and one candidate")
+
+        weighted = sample_weight is not None and self._check_scorers_accept_sample_weight()
+        trial = _Trial(chooser, scorer, weighted, _are_names(self.scoring), self.return_train_score, self.error_score)
+        tasks = [(group, fold) for group in sharing for fold in range(len(folds))]
+        done = Parallel(n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch, verbose=self.verbose)(
+            delayed(trial.run)([estimators[i] for i in group], X, y, weights, *folds[fold]) for group, fold in tasks
+        )
+        found = {
+            (candidate, fold): outcome
+            for (group, fold), outcomes in zip(tasks, done, strict=True)
+            for candidate, outcome in zip(group, outcomes, strict=True)
+        }
+        outcomes = _with_error_scores([found[key] for key in sorted(found)], self.error_score)
+
+        self.n_splits_, self.cv_results_ = len(folds), self._format_results(candidates, len(folds), outcomes)
+        self.multimetric_ = isinstance(outcomes[0]["test_scores"], dict)
+        self.scorer_ = getattr(scorer, "_scorers", scorer)
+        if self.multimetric_:
+            self._check_refit_for_multimetric(outcomes[0]["test_scores"])
+            metric = self.refit
+        if self.refit or not self.multimetric_:
+            self.best_index_ = self._select_best_index(self.refit, metric, self.cv_results_)
+            self.best_params_ = candidates[self.best_index_]
+            if not callable(self.refit):
+                self.best_score_ = self.cv_results_[f"mean_test_{metric}"][self.best_index_]
+        if self.refit:
+            self._refit(estimators[self.best_index_], X, y, None if sample_weight is None else weights)
+        return self
+
+    def _refit(self, estimator: Any, X: Any, y: Array, weights: Array | None) -> None:
+        start = time.perf_counter()
+        steps, rows = prepared(estimator, X, y)
+        model = clone(model_of(estimator)).fit(rows, y, sample_weight=weights)
+        self.best_estimator_, self.refit_time_ = assembled(estimator, steps, model), time.perf_counter() - start
+        if hasattr(self.best_estimator_, "feature_names_in_"):
+            self.feature_names_in_ = self.best_estimator_.feature_names_in_
+
+
+def _sharing(chooser: Chooser, candidates: list[dict[str, Any]], estimators: list[Any]) -> list[list[int]]:
+    """The candidates' positions, in groups that one coreset serves."""
+    groups, own_losses = defaultdict(list), set()
+    for position, (params, estimator) in enumerate(zip(candidates, estimators, strict=True)):
+        model = model_of(estimator)
+        chooser.loss_for(model)  # Any refusal comes before the work.
+        own = without_penalty(loss_of(model, 1.0))
+        own_losses.add(own)
+        groups[own, repr(getattr(model, "class_weight", None)), _earlier_steps(estimator, params)].append(position)
+    if chooser.loss is not None and len(own_losses - {None}) > 1:
+        raise ValueError("param_grid changes the estimator's loss, so one loss= cannot serve it: leave loss=None")
+    return list(groups.values())
+
+
+def _earlier_steps(estimator: Any, params: dict[str, Any]) -> Hashable:
+    """What a candidate sets in the steps before the model. Objects are told apart by their identity."""
+    if not isinstance(estimator, Pipeline):
+        return None
+    return frozenset(
+        (name, repr(value) if isinstance(value, Number | str) else id(value))
+        for name, value in params.items()
+        if name.split("__")[0] != estimator.steps[-1][0]
+    )
+
+
+def _are_names(scoring: Any) -> bool:
+    scorers = (
+        scoring.values() if isinstance(scoring, dict) else scoring if isinstance(scoring, list | tuple) else [scoring]
+    )
+    return not any(map(callable, scorers))
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """How candidates are tried on a fold.
+
+    Scorers that are `named` read only predictions, so the held-out rows are transformed once for all candidates.
+    A user's own scorer gets the whole pipeline, and the rows as they were.
+    """
+
+    chooser: Chooser
+    scorer: Any
+    weighted: bool
+    named: bool
+    scores_training: bool
+    error_score: Any
+
+    def run(self, estimators: list[Any], X: Any, y: Array, weights: Array, train: Array, test: Array) -> list[Outcome]:
+        start = time.perf_counter()
+        try:
+            steps, rows = prepared(estimators[0], _safe_indexing(X, train), y[train])
+            chosen = self.chooser.choose(list(map(model_of, estimators)), rows, y[train], weights[train])
+        except Exception as error:
+            return [self._failed(error) for _ in estimators]
+        shared_seconds = (time.perf_counter() - start) / len(estimators)
+
+        parts = {"test_scores": test} | ({"train_scores": train} if self.scores_training else {})
+        given = {name: _safe_indexing(X, part) for name, part in parts.items()}
+        if steps is not None and self.named:
+            given = {name: steps.transform(rows) for name, rows in given.items()}
+
+        def outcome(estimator: Any) -> Outcome:
+            start = time.perf_counter()
+            try:
+                model = chosen.fitted(model_of(estimator))
+                fitted = time.perf_counter()
+                scored = model if self.named else assembled(estimator, steps, model)
+                scores = {name: self._score(scored, given[name], y[at], weights[at]) for name, at in parts.items()}
+            except Exception as error:
+                return self._failed(error)
+            return scores | {"fit_time": shared_seconds + fitted - start, "score_time": time.perf_counter() - fitted}
+
+        return [outcome(estimator) for estimator in estimators]
+
+    def _score(self, estimator: Any, X: Any, y: Array, weights: Array) -> Any:
+        scores = self.scorer(estimator, X, y, **({"sample_weight": weights} if self.weighted else {}))
+        for score in scores.values() if isinstance(scores, dict) else ():
+            if isinstance(score, str):  # How one of several scorers reports its failure.
+                raise ValueError(score)
+        return scores
+
+    def _failed(self, error: Exception) -> Outcome:
+        if self.error_score == "raise":
+            raise error
+        return {"error": error}
+
+
+def _with_error_scores(outcomes: list[Outcome], error_score: Any) -> list[Outcome]:
+    """The outcomes, all with the same keys: a failed fit has the error score in place of each of its scores."""
+    errors = [outcome["error"] for outcome in outcomes if "error" in outcome]
+    if not errors:
+        return outcomes
+    if len(errors) == len(outcomes):
+        raise errors[0]
+    message = f"{len(errors)} of {len(outcomes)} fits failed, and score {error_score}. The first: {errors[0]!r}"
+    warnings.warn(message, FitFailedWarning, stacklevel=3)
+    sound = next(outcome for outcome in outcomes if "error" not in outcome)
+    scores = sound["test_scores"]
+    failed = dict.fromkeys(sound, dict.fromkeys(scores, error_score) if isinstance(scores, dict) else error_score)
+    return [failed | {"fit_time": 0.0, "score_time": 0.0} if "error" in outcome else outcome for outcome in outcomes]
