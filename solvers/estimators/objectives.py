@@ -1,6 +1,6 @@
 """What scikit-learn's linear models minimise, as losses, and the size of weights that their solvers can bear."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,9 @@ from ..losses.linear.poisson import Poisson
 from ..losses.linear.quantile import Quantile
 from ..losses.linear.tweedie import Tweedie
 from ..numerics.arrays import Array
+from ..offline import compress
+
+SCALE_ROWS = 2000  # The sample from which a target's scale is estimated.
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def loss_of(model: Any, total_weight: float) -> LinearModel | None:
     """The model's loss and penalty on rows of this total weight, or None if it is not known.
 
     An l1 penalty counts as an l2 penalty of the same strength: it only says where on the path the anchors lie.
-    The loss of `HuberRegressor` is in units of the scale that it estimates.
+    Two losses depend on the target's unit too: see `in_units`.
     """
     match model:
         case linear.LogisticRegression():
@@ -64,6 +67,21 @@ def loss_of(model: Any, total_weight: float) -> LinearModel | None:
     return None
 
 
+def in_units(model: Any, loss: Any, X: Any, y: Array, weights: Array) -> Any:
+    """The result of `loss_of`, for this target.
+
+    `HuberRegressor` measures residuals against a scale that it estimates. `QuantileRegressor`'s l1 penalty pulls as
+    hard as an l2 penalty that is smaller by the size of the coefficients.
+    """
+    if not isinstance(model, linear.HuberRegressor | linear.QuantileRegressor):
+        return loss
+    sample = compress(X, y, size=SCALE_ROWS, loss=loss, method="uniform", sample_weight=weights)
+    if isinstance(model, linear.QuantileRegressor):
+        return replace(loss, l2=loss.l2 / (sample.y.std() or 1))
+    scale = linear.HuberRegressor(epsilon=loss.delta).fit(sample.X, sample.y, sample.weights).scale_
+    return Huber(loss.delta * scale, loss.l2 * scale)
+
+
 def rescaled(model: Any, weights: Array, rows: int) -> tuple[Array, dict[str, Any]]:
     """The weights of a coreset of so many `rows`, and changes to the model's parameters, that give the same objective.
 
@@ -71,9 +89,9 @@ def rescaled(model: Any, weights: Array, rows: int) -> tuple[Array, dict[str, An
     """
     match model:
         case linear.LogisticRegression(solver="sag" | "saga"):
-            return weights / weights.max(), {"C": model.C * weights.max()}
+            return weights / weights.mean(), {"C": model.C * weights.mean()}
         case linear.Ridge(solver="sag" | "saga"):
-            return weights / weights.max(), {"alpha": model.alpha / weights.max()}
+            return weights / weights.mean(), {"alpha": model.alpha / weights.mean()}
         case linear.SGDClassifier() | linear.SGDRegressor():  # They divide by the number of rows, not by the weight.
             return weights * len(weights) / rows, {}
     return weights, {}

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.linear_model import HuberRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array, check_consistent_length, check_random_state, get_tags, indexable
 from sklearn.utils.class_weight import compute_class_weight
@@ -17,13 +16,10 @@ from sklearn.utils.validation import column_or_1d, has_fit_parameter
 from ..chain.request import Request
 from ..data import checks
 from ..losses.base import Loss, as_loss
-from ..losses.linear.huber import Huber
 from ..losses.linear.least_squares import LeastSquares
 from ..numerics.arrays import Array
 from ..offline import compress
-from .objectives import loss_of, rescaled
-
-SCALE_ROWS = 2000  # The sample from which HuberRegressor's scale is estimated.
+from .objectives import in_units, loss_of, rescaled
 
 
 def checked(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Array, Array]:
@@ -130,8 +126,8 @@ class Chooser:
             return Chosen(X, y, np.arange(len(y)), weights, len(y), loss)
         # A linear model reads numbered categories as amounts, and refuses what is missing.
         rows = check_array(X, accept_sparse="csr", estimator=model) if loss_of(model, 1.0) else X
-        if isinstance(model, HuberRegressor) and isinstance(loss, Huber) and self.loss is None:
-            loss = _at_scale(loss, rows, y, weights)
+        if self.loss is None:
+            loss = in_units(model, loss, rows, y, weights)
         options: dict[str, Any] = {"method": self.method, "effort": self.effort, "seed": self.seed}
         core = compress(rows, y, size=self.size, loss=loss, sample_weight=weights, **options)
         if is_classifier(model) and len(np.unique(y[core.indices])) < (classes := len(np.unique(y[weights > 0]))):
@@ -159,9 +155,3 @@ def _with_class_weights(model: Any, y: Array, weights: Array) -> Array:
     with np.errstate(divide="ignore"):
         factors = compute_class_weight(rule, classes=classes, y=y, sample_weight=weights)
     return weights * np.nan_to_num(factors, posinf=0)[codes]
-
-
-def _at_scale(loss: Huber, X: Any, y: Array, weights: Array) -> Huber:
-    sample = compress(X, y, size=SCALE_ROWS, loss=loss, method="uniform", sample_weight=weights)
-    scale = HuberRegressor(epsilon=loss.delta).fit(sample.X, sample.y, sample.weights).scale_
-    return Huber(loss.delta * scale, loss.l2 * scale)
