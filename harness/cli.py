@@ -5,15 +5,17 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-# Sub-command -> (module with `main(argv) -> int`, one line of help).
-COMMANDS = {
-    "compress": ("halver.harness.commands.compress", "write a small weighted subset of a CSV, Parquet or NPY file"),
-    "sweep": ("halver.harness.sweep", "run an experiment, log it to MLflow and draw its figures"),
-    "figures": ("halver.harness.figures.command", "redraw an experiment's figures from its stored table"),
-    "rerun": ("halver.harness.rerun", "repeat a logged run and say whether its coreset is identical"),
-    "ui": ("halver.harness.ui", "serve the MLflow interface on this machine"),
-    "bench": ("halver.harness.bench.command", "time halver beside its peers"),
+from halver.harness.errors import ConfigError, without_passwords
+
+COMMANDS = {  # Each is a module of `halver.harness.commands`.
+    "compress": "write a small weighted subset of a CSV, Parquet or NPY file",
+    "sweep": "run an experiment, log it to MLflow and draw its figures",
+    "figures": "redraw an experiment's figures from its stored table",
+    "rerun": "repeat a logged run and say whether its coreset is identical",
+    "ui": "serve the MLflow interface on this machine",
+    "bench": "time halver beside its peers",
 }
+REFUSED = 2  # As argparse does.
 INTERRUPTED = 130  # The shell's convention: 128 + SIGINT.
 
 
@@ -26,11 +28,14 @@ def main(argv: list[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"halver {version('halver')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (_, summary) in COMMANDS.items():
+    for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
-    module, _ = COMMANDS[parser.parse_args(argv[:1]).command]
+    command = parser.parse_args(argv[:1]).command
     try:
-        return import_module(module).main(argv[1:])
+        return import_module(f"halver.harness.commands.{command}").main(argv[1:])
+    except (ConfigError, OSError) as error:
+        print(f"halver: {without_passwords(error)}", file=sys.stderr)
+        return REFUSED
     except KeyboardInterrupt:
         print("halver: interrupted", file=sys.stderr)
         return INTERRUPTED

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halver.harness.problem import Problem
-from halver.harness.protocols import Metrics, Scorer, Summary
+from halver.harness.protocols import Metrics, Problem, Scorer, Summary
 
 
 def describe(summary: Summary) -> Metrics:

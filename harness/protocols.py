@@ -1,16 +1,16 @@
 """What a data set, a solver and a measure are to the harness. A plug-in needs nothing else from it."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
+import pickle
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from functools import lru_cache
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from halver.harness.problem import Problem
-    from halver.solvers import Coreset, Loss
+from halver.solvers import Adversary, Coreset, Loss, Worst
+
+T = TypeVar("T")
 
 # Numbers become table columns and MLflow metrics. Lists are stored in the table alone, as JSON.
 Metrics = Mapping[str, float | list[Any]]
@@ -41,6 +41,17 @@ class Dataset(Protocol):
     def load(self) -> Table: ...
 
 
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """A solver's answer: weighted points. `indices` is None if they are not rows of the input."""
+
+    X: np.ndarray
+    y: np.ndarray | None
+    weights: np.ndarray
+    indices: np.ndarray | None = None
+    metrics: Metrics = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Task:
     """One request for a coreset. `y` holds class codes 0..K-1, numbers or None, as the loss needs.
@@ -62,17 +73,6 @@ class Task:
         return Summary(self.X[indices], None if self.y is None else self.y[indices], weights, indices, metrics)
 
 
-@dataclass(frozen=True)
-class Summary:
-    """A solver's answer: weighted points. `indices` is None if they are not rows of the input."""
-
-    X: np.ndarray
-    y: np.ndarray | None
-    weights: np.ndarray
-    indices: np.ndarray | None = None
-    metrics: Metrics = field(default_factory=dict)
-
-
 @runtime_checkable
 class Solver(Protocol):
     """All of `build` is timed. It is repeated, and timed again, if it imported a module or Numba compiled.
@@ -82,6 +82,36 @@ class Solver(Protocol):
     """
 
     def build(self, task: Task) -> Summary | Coreset: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """Training and test rows under one loss and query set, with the results that their runs share."""
+
+    X: np.ndarray
+    y: np.ndarray | None
+    X_test: np.ndarray
+    y_test: np.ndarray | None
+    loss: Loss
+    queries: Any = None
+    shared: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, remembered under `key` for every run on these rows with this loss, whatever its queries."""
+        if key not in self.shared:
+            self.shared[key] = compute()
+        return self.shared[key]
+
+    def everything(self) -> Summary:
+        """All training rows, at unit weight."""
+        return Summary(self.X, self.y, np.ones(len(self.X)))
+
+    def adversary(self, queries: Any) -> Callable[[Summary], Worst]:
+        """The search for a summary's worst query. Measures that ask about the same summary share one search."""
+        return self.once(
+            ("adversary", pickle.dumps(queries)),
+            lambda: lru_cache(maxsize=1)(Adversary(self.X, self.y, loss=self.loss, queries=queries)),
+        )
 
 
 Scorer = Callable[[Summary, int], Metrics]

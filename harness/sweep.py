@@ -1,4 +1,4 @@
-"""`halver sweep`: run what is missing of an experiment, log it, and draw its figures."""
+"""A sweep: run what is missing of an experiment, log it, and draw its figures."""
 
 import sys
 from collections.abc import Iterator
@@ -9,31 +9,24 @@ from tqdm import tqdm
 
 from halver.harness.config.grid import expand
 from halver.harness.config.run import Component, Run
-from halver.harness.config.settings import Experiment, parse
-from halver.harness.figures.command import painter
-from halver.harness.plan import load_data, obstacles
+from halver.harness.config.settings import Experiment
+from halver.harness.data.plan import load_data, obstacles
+from halver.harness.records.store import Record, Store
+from halver.harness.records.table import read_table, write_table
+from halver.harness.records.tracking import Tracker
+from halver.harness.reports.standings import standings
 from halver.harness.running.dispatch import dispatch
 from halver.harness.running.outcome import FAILURES, Outcome
 from halver.harness.running.runners import Runner
-from halver.harness.standings import standings
-from halver.harness.status import refusing
-from halver.harness.store import Record, Store, read_table
-from halver.harness.tracking import Tracker
 
 PROGRESS_SECONDS = (0.2, 15)  # Between updates of the bar: on a terminal, and in a log file.
 
 
-@refusing
-def main(argv: list[str]) -> int:
-    """The exit status is 0, or 1 if a run failed, or 2 if the config was rejected."""
-    experiment = parse(argv, command="sweep", description="Run an experiment, log it to MLflow and draw its figures.")
-    return sweep(experiment)
-
-
 def sweep(experiment: Experiment) -> int:
+    """The exit status: 0, or 1 if a run failed."""
     settings, folder = experiment.settings, experiment.folder
     runner: Runner = Component("runner", settings.runner).create()
-    draw = painter(experiment)
+    draw = experiment.painter()
     grid = expand(experiment)
     runs, parts = [run for run, _ in grid], {run.identity: part for run, part in grid}
     data = load_data(runs)
@@ -65,7 +58,7 @@ def sweep(experiment: Experiment) -> int:
                 for run, outcome in tqdm(outcomes, total=len(pending), unit="run", smoothing=0, mininterval=pause):
                     keep(store.save(run, data[run.data_identity], outcome))
 
-        store.write_table([{"part": parts[run.identity], **records[run.identity].row()} for run in runs])
+        write_table(folder, [{"part": parts[run.identity], **records[run.identity].row()} for run in runs])
         table = read_table(folder)
         print(standings(table), flush=True)
         draw(table, folder)

@@ -1,6 +1,5 @@
 """Error against time beside the peers: the `peers` experiment, its figure and its table."""
 
-import json
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
@@ -8,11 +7,12 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from halver.harness import sweep
 from halver.harness.bench.report import Report
+from halver.harness.config.library import Library
+from halver.harness.config.settings import load
 from halver.harness.figures.style import logarithmic, panels, styles
-from halver.harness.store import read_table
-from halver.harness.table import settings, successes
+from halver.harness.records.table import read_table, settings, successes
+from halver.harness.sweep import sweep
 
 FAMILIES = {
     "uniform": "uniform",
@@ -35,7 +35,9 @@ def run(report: Report) -> None:
     """Timings must come from one run, so the sweep starts from nothing in a folder of its own."""
     quick = ["dataset=mixture", "rows=256", "size=16", "seed=0", "parts.deterministic.solver=uniform"]
     with TemporaryDirectory(prefix="halver-") as results, redirect_stdout(StringIO()):
-        status = sweep.main(["experiment=peers", f"results={json.dumps(results)}", *(quick if report.quick else [])])
+        status = sweep(
+            load(["experiment=peers", f"results={results}", *(quick if report.quick else [])], Library(Path(results)))
+        )
         runs = read_table(Path(results, "peers"))
     points = _points(runs)
     skipped = runs[runs["status"] != "ok"][["solver", "status", "reason"]].drop_duplicates()

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from halver.harness.environment import LIBRARIES
+from halver.harness.records.environment import LIBRARIES
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from halver.harness.errors import without_passwords
 from halver.harness.files.encoding.roles import MAX_LEVELS
-from halver.harness.passwords import without_passwords
 
 LOSSES = {
     "logistic": ("Logistic", "l2"),

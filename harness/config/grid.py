@@ -9,8 +9,9 @@ from omegaconf import OmegaConf
 
 from halver.harness.config import overrides
 from halver.harness.config.library import Library, config_errors
-from halver.harness.config.run import AXES, GROUPS, Component, ConfigError, Run
+from halver.harness.config.run import AXES, GROUPS, Component, Run
 from halver.harness.config.settings import GRID_KEYS, Experiment
+from halver.harness.errors import ConfigError
 from halver.harness.protocols import Dataset, Measure, Solver
 from halver.harness.training.scoring import Trainer
 from halver.solvers import Loss

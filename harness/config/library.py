@@ -16,7 +16,8 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 import halver.conf
-from halver.harness.config.run import GROUPS, ConfigError
+from halver.harness.config.run import GROUPS
+from halver.harness.errors import ConfigError
 
 PACKAGED = Path(halver.conf.__file__).parent
 FOLDERS = (*GROUPS, "measure", "runner", "experiment")

@@ -9,7 +9,8 @@ from hydra.core.override_parser.types import Glob, Override, Transformer
 from hydra.errors import OverrideParseException
 
 from halver.harness.config.library import Library, escaped, quoted
-from halver.harness.config.run import Component, ConfigError
+from halver.harness.config.run import Component
+from halver.harness.errors import ConfigError
 
 PATH_KEYS = ("dataset", "dataset.path", "results")
 FILE = "halver.harness.files.dataset.File"

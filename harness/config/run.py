@@ -11,14 +11,12 @@ from urllib.parse import quote
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
+from halver.harness.errors import ConfigError
+
 GROUPS = ("dataset", "loss", "queries", "solver", "trainer")  # Axes whose values are YAML files.
 SCALARS = ("size", "seed", "rows", "test_share", "scale")
 AXES = (*GROUPS, *SCALARS)
 DIGEST_CHARACTERS = 16  # 64 bits: short enough to read, and no collision among billions of runs.
-
-
-class ConfigError(ValueError):
-    """The experiment cannot start as configured."""
 
 
 def digest(*values: Any) -> str:
@@ -118,11 +116,8 @@ class Run:
         """Every component, with the name of its group."""
         return [(group, getattr(self, group)) for group in GROUPS] + [("measure", each) for each in self.measures]
 
-    def axes(self) -> dict[str, Any]:
-        """The run's place on every axis."""
+    def parameters(self) -> dict[str, Any]:
+        """The run's place on every axis, and its components' plain settings under names such as `loss.l2`."""
         labels = {group: getattr(self, group).label for group in GROUPS}
-        return labels | {name: getattr(self, name) for name in SCALARS}
-
-    def fields(self) -> dict[str, Any]:
-        """The components' plain settings, under the names that override them, such as `loss.l2`."""
-        return {f"{group}.{name}": value for group in GROUPS for name, value in getattr(self, group).fields().items()}
+        fields = {f"{group}.{name}": value for group in GROUPS for name, value in getattr(self, group).fields().items()}
+        return labels | fields | {name: getattr(self, name) for name in (*SCALARS, "threads", "solver_seed")}

@@ -1,15 +1,16 @@
-"""The command line of `halver sweep` and `halver figures`, composed into an experiment's settings."""
+"""An experiment's file and a command line's overrides, composed into its settings."""
 
-import argparse
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from omegaconf import MISSING, OmegaConf
 
-from halver.harness.config.library import Library, allow_imports_from, config_errors, escaped, quoted
+from halver.harness.config.library import Library, config_errors, escaped, quoted
 from halver.harness.config.overrides import is_path, key_of, parsed
-from halver.harness.config.run import AXES, ConfigError
+from halver.harness.config.run import AXES, Component
+from halver.harness.errors import ConfigError
 
 GRID_KEYS = (*AXES, "measure")
 TRACKING_FILES = ("mlflow.db", "mlflow.db-journal", "mlflow.db-shm", "mlflow.db-wal", ".mlflow.lock")  # In `results`.
@@ -42,22 +43,9 @@ class Experiment:
     def folder(self) -> Path:
         return self.settings.results / self.name
 
-
-def parse(argv: list[str], *, command: str, description: str) -> Experiment:
-    """Compose the experiment that a command line names."""
-    parser = argparse.ArgumentParser(prog=f"halver {command}", description=description)
-    parser.add_argument(
-        "overrides",
-        nargs="*",
-        metavar="KEY=VALUE",
-        help="Hydra overrides, such as experiment=smoke solver=uniform,hybrid size=64,256 loss.l2=10 runner.workers=1",
-    )
-    parser.add_argument("--config-dir", type=Path, help="a folder of your own YAML files (default: ./conf)")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.config_dir and not arguments.config_dir.is_dir():
-        raise ConfigError(f"--config-dir {arguments.config_dir} is not a folder")
-    allow_imports_from(Path.cwd())
-    return load(arguments.overrides, Library(arguments.config_dir or Path("conf")))
+    def painter(self) -> Callable[[Any, Path], None]:
+        """The function that `figures` names. It takes the run table and the experiment's folder."""
+        return Component("figures", {"_target_": self.settings.figures, "_partial_": True}).create()
 
 
 def load(overrides: list[str], library: Library) -> Experiment:

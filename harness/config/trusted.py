@@ -6,7 +6,8 @@ import yaml
 
 from halver import solvers
 from halver.harness.config.library import PACKAGED, config_errors
-from halver.harness.config.run import ConfigError, Run, targets
+from halver.harness.config.run import Run, targets
+from halver.harness.errors import ConfigError
 
 
 def require_trusted(run: Run, own: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, slug, styles
-from halver.harness.table import ERRORS, settings, successes
+from halver.harness.records.table import ERRORS, settings, successes
 
 # File name -> (x, its label, y).
 VIEWS = {

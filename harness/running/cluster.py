@@ -9,8 +9,9 @@ from typing import Any
 from uuid import uuid4
 
 from halver import harness, solvers
-from halver.harness.config.run import ConfigError, Run, digest
+from halver.harness.config.run import Run, digest
 from halver.harness.data.split import Split
+from halver.harness.errors import ConfigError
 from halver.harness.running.outcome import Outcome
 from halver.harness.running.runners import Lane, Local, count_workers
 from halver.harness.running.worker import Worker

@@ -9,10 +9,9 @@ from typing import Any
 
 from halver.harness.config.run import Component, Run, digest, targets
 from halver.harness.data.split import Split
+from halver.harness.errors import without_passwords
 from halver.harness.measures import describe
-from halver.harness.passwords import without_passwords
-from halver.harness.problem import Problem
-from halver.harness.protocols import Measure, Scorer, Skip, Solver, Summary, Task
+from halver.harness.protocols import Measure, Problem, Scorer, Skip, Solver, Summary, Task
 from halver.harness.running.clock import Clock
 from halver.harness.running.contract import checked_summary, joined_metrics
 from halver.harness.running.outcome import Outcome

@@ -14,7 +14,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from halver.harness.sources import Loaded, Sources, locate
+from halver.harness.running.installed import Installed, Loaded, locate
 
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 ALWAYS = ("numba", "numpy", "scipy", "sklearn")  # halver imports parts of these late, so at no fixed run of a sweep.
@@ -25,7 +25,7 @@ class ImportWatch:
 
     def __init__(self) -> None:
         self._started = time.time()
-        self._sources = Sources()
+        self._installed = Installed()
         self._imports: defaultdict[str, set[str]] = defaultdict(set)  # The importing module -> the names it asked for.
         self._files: dict[str, str] = {}  # Of modules that were loaded from a path and not by name.
         self._origins: dict[tuple[str, str], list[str]] = {}
@@ -81,7 +81,7 @@ class ImportWatch:
         file = self._file(name)
         if (name, file) not in self._origins:
             edited = Path(file).is_file() and self._started < Path(file).stat().st_mtime <= time.time()
-            self._origins[name, file] = [file, "edited" if edited else self._sources.state(name, file)]
+            self._origins[name, file] = [file, "edited" if edited else self._installed.state(name, file)]
         return self._origins[name, file]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from halver.harness.protocols import Metrics, Summary
-from halver.harness.sources import Loaded
+from halver.harness.running.installed import Loaded
 
 Status = Literal["ok", "skipped", "failed", "timeout", "crashed"]
 FAILURES = ("failed", "timeout", "crashed")

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import dots, panels, styles
-from halver.harness.study.estimates import Estimate, by, listed, ratio, typical, where
+from halver.harness.records.table import ERRORS
+from halver.harness.reports.estimates import Estimate, by, listed, ratio, typical, where
 from halver.harness.study.section import Section
-from halver.harness.table import ERRORS
 
 QUESTION = "Does alternating sensitivity and discrepancy help?"
 # What is added -> (the chain without it, the chain with it).

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.study.estimates import average, by, listed, ratio, typical, where
+from halver.harness.reports.estimates import average, by, listed, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "What happens to duplicates under sampling and under discrepancy?"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from halver.harness.figures.style import panels, styles, text
-from halver.harness.study.estimates import by, number, ratio, typical, where
+from halver.harness.reports.estimates import by, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "Which rows does each method keep?"

@@ -6,8 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from halver.harness.problem import Problem
-from halver.harness.protocols import Metrics, Scorer, Skip, Summary, Task
+from halver.harness.protocols import Metrics, Problem, Scorer, Skip, Summary, Task
 from halver.harness.training.exact import Exact
 from halver.harness.training.models import Linear
 from halver.harness.training.scoring import reference_model

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.study.estimates import Estimate, by, listed, number, slope, where
+from halver.harness.reports.estimates import Estimate, by, listed, number, slope, where
 from halver.harness.study.section import Section
 
 QUESTION = "Does discrepancy's error fall like 1/size, where sampling's falls like 1/sqrt(size)?"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.study.estimates import by, ratio, typical, unpack, where
+from halver.harness.reports.estimates import by, ratio, typical, unpack, where
 from halver.harness.study.section import Section
 
 QUESTION = "What does restricting the queries buy inside the ball, and cost outside it?"

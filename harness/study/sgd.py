@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import dots, panels, styles
-from halver.harness.study.estimates import Estimate, by, listed, number, ratio, typical, where
+from halver.harness.reports.estimates import Estimate, by, listed, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "Do equal weights train better under SGD?"

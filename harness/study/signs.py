@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import curves, dots, panels, styles
-from halver.harness.study.estimates import by, listed, number, ratio, typical, where
+from halver.harness.reports.estimates import by, listed, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "Which sign solver gives the least discrepancy for its time, and how far is each from the optimum?"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.study.estimates import Estimate, by, listed, number, ratio, typical, where
+from halver.harness.reports.estimates import Estimate, by, listed, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "What does streaming cost against offline, in error and memory?"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import curves, logarithmic, panels, styles
-from halver.harness.study.estimates import by, number, ratio, typical, unpack, where
+from halver.harness.reports.estimates import by, number, ratio, typical, unpack, where
 from halver.harness.study.section import Section
 
 QUESTION = "Is the hybrid a weak coreset?"

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from halver.harness.problem import Problem
-from halver.harness.protocols import Metrics, Scorer, Summary
+from halver.harness.protocols import Metrics, Problem, Scorer, Summary
 from halver.solvers import Kernel
 
 SAMPLE_ROWS = 1000  # Mean losses cost rows x size kernel values, and need only be right to a percent or two.

@@ -6,8 +6,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from halver.harness.problem import Problem
-from halver.harness.protocols import Metrics, Scorer, Skip, Summary
+from halver.harness.protocols import Metrics, Problem, Scorer, Skip, Summary
 from halver.harness.training.density import density_scorer
 from halver.harness.training.exact import Exact
 from halver.harness.training.models import Model

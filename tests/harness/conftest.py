@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from halver.harness.cli import main
-from halver.harness.store import read_table
-from halver.harness.tracking import connect
+from halver.harness.records.table import read_table
+from halver.harness.records.tracking import connect
 
 PLUGIN = """
 import ctypes, os, time

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
 
@@ -16,7 +15,6 @@ def test_help_imports_no_heavy_library():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_its_own_help(command, capsys):
-    assert callable(import_module(COMMANDS[command][0]).main)
     with pytest.raises(SystemExit) as stop:
         main([command, "--help"])
     assert stop.value.code == 0

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from halver.harness.store import read_table
+from halver.harness.records.table import read_table
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ("conf", "harness", "solvers")

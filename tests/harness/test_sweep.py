@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
-from halver.harness.tracking import connect
+from halver.harness.records.tracking import connect
 
 
 def test_reruns_skip_finished_runs_and_recompute_stale_ones(lab):

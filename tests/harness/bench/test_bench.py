@@ -5,9 +5,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from halver.harness.bench import command, frontier, parquet, workloads
+from halver.harness.bench import frontier, parquet, workloads
 from halver.harness.bench.report import markdown
 from halver.harness.bench.timing import timed, timed_process
+from halver.harness.commands import bench as command
 
 ON_LINUX = sys.platform == "linux"
 

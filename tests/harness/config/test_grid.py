@@ -6,8 +6,9 @@ import pytest
 
 from halver.harness.config.grid import OPTION_GROUPS, expand
 from halver.harness.config.library import Library
-from halver.harness.config.run import Component, ConfigError, Run
+from halver.harness.config.run import Component, Run
 from halver.harness.config.settings import load
+from halver.harness.errors import ConfigError
 
 PACKAGED = Library(Path("no folder"))
 

@@ -5,9 +5,10 @@ import pytest
 
 from halver.harness.config.grid import expand
 from halver.harness.config.library import Library
-from halver.harness.config.run import Component, ConfigError
+from halver.harness.config.run import Component
 from halver.harness.config.settings import load
 from halver.harness.config.trusted import require_trusted
+from halver.harness.errors import ConfigError
 
 OFFLINE = "halver.harness.methods.Offline"
 STRANGER = {"_target_": "builtins.print"}

@@ -8,8 +8,8 @@ import pytest
 from halver.harness.config.grid import expand
 from halver.harness.config.library import Library
 from halver.harness.config.settings import load
+from halver.harness.data.plan import load_data
 from halver.harness.measures import describe
-from halver.harness.plan import load_data
 from halver.harness.protocols import Summary, Task
 from halver.harness.running.dispatch import dispatch
 from halver.harness.running.execute import Executor

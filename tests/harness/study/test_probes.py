@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from halver.harness.data.synthetic import Gaussian
-from halver.harness.problem import Problem
-from halver.harness.protocols import Summary, Task
+from halver.harness.protocols import Problem, Summary, Task
 from halver.harness.study.probes import Around, OneHalving, Weak
 from halver.solvers import Exhaustive, GaussianKernel, Logistic
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from halver.harness.cli import main
-from halver.harness.store import read_table
+from halver.harness.records.table import read_table
 from halver.harness.study.report import QUESTIONS, write
 
 PAPER = Path(__file__).parents[3] / "results/paper"

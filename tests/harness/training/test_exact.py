@@ -5,8 +5,7 @@ from scipy.special import softmax
 from sklearn.svm import SVC
 
 from halver.harness.data.synthetic import HeavyTailed
-from halver.harness.problem import Problem
-from halver.harness.protocols import Skip, Summary
+from halver.harness.protocols import Problem, Skip, Summary
 from halver.harness.training import exact
 from halver.harness.training.exact import Exact
 from halver.harness.training.hinge import fit_hinge

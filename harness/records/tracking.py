@@ -15,11 +15,10 @@ from typing import Any
 from filelock import FileLock
 from tqdm import tqdm
 
-from halver.harness.config.run import ConfigError
-from halver.harness.environment import environment
-from halver.harness.passwords import without_passwords
+from halver.harness.errors import ConfigError, without_passwords
+from halver.harness.records.environment import environment
+from halver.harness.records.store import Record
 from halver.harness.running.outcome import FAILURES
-from halver.harness.store import Record
 
 # MLflow reads these when it is imported. The user's own values win.
 MLFLOW_DEFAULTS = {
@@ -169,11 +168,10 @@ class Tracker:
         name = f"{run.solver.label} | {run.dataset.label} | {run.loss.label} | size {run.size} | seed {run.seed}"
         start = now - int(1000 * record.metrics.get("build_seconds", 0))
         run_id = self._client.create_run(self._experiment, start, tags, name).info.run_id
-        parameters = run.axes() | run.fields() | {"threads": run.threads, "solver_seed": run.solver_seed}
         numbers = {key: value for key, value in record.metrics.items() if isinstance(value, int | float)}
         self._client.log_batch(
             run_id,
             metrics=[Metric(key, float(value), now, 0) for key, value in _renamed(numbers).items()],
-            params=[Param(key, str(value)) for key, value in _renamed(parameters).items()],
+            params=[Param(key, str(value)) for key, value in _renamed(run.parameters()).items()],
         )
         self._client.set_terminated(run_id, "FAILED" if record.status in FAILURES else "FINISHED", now)

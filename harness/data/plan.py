@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from halver.harness.config.run import Component, ConfigError, Run, digest
+from halver.harness.config.run import Component, Run, digest
 from halver.harness.data.split import Rows, Split, split
+from halver.harness.errors import ConfigError
 from halver.solvers import Loss, PilotBall
 
 NEEDS = {"class": "class labels", "number": "a numeric target"}

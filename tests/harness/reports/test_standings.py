@@ -3,12 +3,11 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from halver.harness.config.run import ConfigError
+from halver.harness.errors import ConfigError
 from halver.harness.figures.standard import draw
 from halver.harness.figures.style import curves, styles
-from halver.harness.standings import standings
-from halver.harness.store import FORMAT, Store, read_table
-from halver.harness.table import settings
+from halver.harness.records.table import FORMAT, read_table, settings, write_table
+from halver.harness.reports.standings import standings
 
 SETTING = {"loss": "logistic", "queries": "default", "trainer": "exact", "rows": None, "test_share": 0.2, "scale": True}
 
@@ -33,7 +32,7 @@ def rows():
 
 
 def stored(rows, folder):
-    Store(folder).write_table(rows)
+    write_table(folder, rows)
     return read_table(folder)
 
 

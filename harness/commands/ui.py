@@ -3,21 +3,15 @@
 import argparse
 import os
 import sys
-from pathlib import Path
 
-from halver.harness.config.run import ConfigError
-from halver.harness.status import refusing
-from halver.harness.tracking import VIEW, existing_store, tracking_uri
+from halver.harness.commands.options import add_results_option
+from halver.harness.errors import ConfigError
+from halver.harness.records.tracking import VIEW, existing_store, tracking_uri
 
 # MLflow's job runner is for language-model scorers, and would start several more processes.
 SERVER_DEFAULTS = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
 
 
-def add_results_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--results", type=Path, default=Path("results"), help="the folder that holds mlflow.db")
-
-
-@refusing
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="halver ui", description="Serve the MLflow interface on this machine.")
     parser.add_argument("--port", type=int, default=5000)

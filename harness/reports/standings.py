@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from halver.harness.table import ERRORS, SETTING, successes
+from halver.harness.records.table import ERRORS, SETTING, successes
 
 MAX_REASONS = 5
 

@@ -7,18 +7,17 @@ from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 
+from halver.harness.commands.options import add_results_option
 from halver.harness.config.library import allow_imports_from
-from halver.harness.config.run import ConfigError, Run
+from halver.harness.config.run import Run
 from halver.harness.config.trusted import require_trusted
-from halver.harness.plan import load_data
+from halver.harness.data.plan import load_data
+from halver.harness.errors import ConfigError
+from halver.harness.records.store import code_digest, coreset_digest
+from halver.harness.records.tracking import existing_store
 from halver.harness.running.worker import Worker
-from halver.harness.status import refusing
-from halver.harness.store import code_digest, coreset_digest
-from halver.harness.tracking import existing_store
-from halver.harness.ui import add_results_option
 
 
-@refusing
 def main(argv: list[str]) -> int:
     """The exit status is 0 if the coreset is identical, and 1 if not. Nothing is stored or logged."""
     parser = argparse.ArgumentParser(prog="halver rerun", description="Repeat a logged run and compare its coreset.")

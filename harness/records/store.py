@@ -1,25 +1,21 @@
-"""An experiment's folder: a record and a coreset for each run, and the table made from them."""
+"""An experiment's folder: a record and a coreset for each run."""
 
 import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from halver.harness.config.run import GROUPS, ConfigError, Run, digest
+from halver.harness.config.run import Run, digest
 from halver.harness.data.split import Split, fingerprint
 from halver.harness.protocols import Summary
+from halver.harness.records.table import FORMAT
+from halver.harness.running.installed import Installed, Loaded
 from halver.harness.running.outcome import Outcome
-from halver.harness.sources import Loaded, Sources
-
-FORMAT = 1  # Of records, coreset files and the table.
-TEXT_COLUMNS = ("part", *GROUPS, "status", "reason", "key", "coreset")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # Spreadsheets run a cell that starts with one of these.
+from halver.solvers import atomic_write
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +42,8 @@ class Record:
             name: json.dumps(value) if isinstance(value, list) else value for name, value in self.metrics.items()
         }
         outcome = {"status": self.status, "reason": self.reason, **metrics}
-        return self.run.axes() | outcome | self.run.fields() | {"threads": self.run.threads} | self.provenance()
-
-    def provenance(self) -> dict[str, Any]:
-        return {"solver_seed": self.run.solver_seed, "coreset": self.coreset, "key": self.key, "format": FORMAT}
+        provenance = {"coreset": self.coreset, "key": self.key, "format": FORMAT}
+        return self.run.parameters() | outcome | provenance
 
 
 def read_record(path: Path) -> Record:
@@ -75,15 +69,6 @@ def coreset_digest(summary: Summary | None) -> str:
     return "" if summary is None else fingerprint(summary.X, summary.y, summary.weights, summary.indices)
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` in one step once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial.{path.name}")
-    yield partial
-    partial.replace(path)
-
-
 @dataclass(frozen=True)
 class Store:
     """Files are replaced whole, the record last, so a sweep that is killed leaves only complete runs."""
@@ -93,12 +78,12 @@ class Store:
     def reusable(self, runs: list[Run], data: dict[str, Split]) -> dict[str, Record]:
         """By identity, the latest success of each run that is whole and was made from the present data and code."""
         fingerprints = {run.identity: data[run.data_identity].fingerprint for run in runs}
-        sources, current = Sources(), []
+        installed, current = Installed(), []
         for path in self.folder.glob("runs/*.json"):
             with suppress(Exception):  # Damaged files raise errors of many kinds, and their runs are computed again.
                 record = read_record(path)
                 wanted = record.status == "ok" and record.data == fingerprints.get(record.run.identity)
-                if wanted and record.loaded and sources.unchanged(record.loaded) and self._has_coreset(record):
+                if wanted and record.loaded and installed.unchanged(record.loaded) and self._has_coreset(record):
                     current.append(record)
         return {record.run.identity: record for record in sorted(current, key=lambda record: record.finished)}
 
@@ -118,41 +103,13 @@ class Store:
             finished=time.time(),
             loaded=outcome.loaded,
         )
+        for name in ("coresets", "runs"):
+            (self.folder / name).mkdir(exist_ok=True)
         if outcome.summary is not None:
-            arrays: Any = {
-                name: value for name, value in vars(outcome.summary).items() if isinstance(value, np.ndarray)
-            }
-            with replacing(self.folder / "coresets" / f"{record.key}.npz") as path:
-                np.savez(path, format=FORMAT, **arrays)
+            arrays: Any = {key: value for key, value in vars(outcome.summary).items() if isinstance(value, np.ndarray)}
+            with atomic_write(self.folder / "coresets" / f"{record.key}.npz") as file:
+                np.savez(file, format=FORMAT, **arrays)
         stored = {"format": FORMAT, **asdict(record)}
-        with replacing(self.folder / "runs" / f"{record.key}.json") as path:
-            path.write_text(json.dumps(stored | {"checksum": digest(stored)}), encoding="utf-8")
+        with atomic_write(self.folder / "runs" / f"{record.key}.json") as file:
+            file.write(json.dumps(stored | {"checksum": digest(stored)}).encode())
         return record
-
-    def write_table(self, rows: list[dict[str, Any]]) -> None:
-        texts = [{_as_text(name): _as_text(value) for name, value in row.items()} for row in rows]
-        table = pd.DataFrame(texts, dtype=object)
-        for name in ("max_discrepancy", "build_seconds"):
-            table[name] = table.get(name)
-        last = [name for name in table if "." in name] + ["threads", "solver_seed", "coreset", "key", "format"]
-        with replacing(self.folder / "runs.csv") as path:
-            table[[name for name in table if name not in last] + last].to_csv(path, index=False)
-
-
-def _as_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
-
-
-def read_table(folder: Path) -> pd.DataFrame:
-    """An experiment's `runs.csv`, one row a run."""
-    path = folder / "runs.csv"
-    if not path.is_file():
-        raise ConfigError(f"there is no {path}; run the experiment first")
-    types = dict.fromkeys(TEXT_COLUMNS, str)
-    try:
-        table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], low_memory=False)
-    except ValueError as error:
-        raise ConfigError(f"{path} is damaged ({error}); run the experiment again") from error
-    if not {*TEXT_COLUMNS, "format"} <= set(table) or (table["format"] != FORMAT).any():
-        raise ConfigError(f"{path} is not a run table of format {FORMAT}; run the experiment again")
-    return table.fillna(dict.fromkeys(TEXT_COLUMNS, ""))

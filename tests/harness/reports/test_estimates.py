@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from halver.harness.study.estimates import Estimate, listed, mean, number, ratio, slope, typical, unpack
+from halver.harness.reports.estimates import Estimate, listed, mean, number, ratio, slope, typical, unpack
 from halver.harness.study.section import latex, markdown
 
 

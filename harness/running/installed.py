@@ -22,7 +22,7 @@ def locate(name: str) -> str:
     return str(spec.origin) if spec and spec.has_location else ""
 
 
-class Sources:
+class Installed:
     """Reads each file and version once, so one instance serves one sweep."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Keep passwords out of messages. MLflow, SQLAlchemy and others quote an address whole, or in pieces."""
+"""The error by which the harness refuses its input, and messages that show no password."""
 
 import os
 import re
@@ -11,6 +11,10 @@ AFTER_USER = re.compile(r"^(?:[\w+.-]+://)?+(?:[^:/]*:(.*)|([^/]*))@", re.DOTALL
 IN_QUERY = re.compile(r"(?:password|passwd|pwd|token|secret)=([^&;]+)", re.IGNORECASE)
 
 
+class ConfigError(ValueError):
+    """The experiment cannot start as configured."""
+
+
 def without_passwords(message: object) -> str:
     """The message with the tracking store's secrets hidden, and the password of any other address."""
     text = str(message)
@@ -20,7 +24,7 @@ def without_passwords(message: object) -> str:
 
 
 def _secrets() -> set[str]:
-    """Each secret as given, decoded and encoded, and the pieces into which a parser of addresses may cut it."""
+    """Libraries quote a secret as given, decoded, encoded, or in the pieces into which they have cut the address."""
     address = os.environ.get("MLFLOW_TRACKING_URI", "")
     given = [os.environ.get(name, "") for name in SECRET_VARIABLES]
     given += [password or token for password, token in AFTER_USER.findall(address)]

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from halver.harness.passwords import without_passwords
+from halver.harness.errors import without_passwords
 
 
 @pytest.mark.parametrize(

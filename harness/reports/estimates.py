@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t
 
-from halver.harness.table import FLOOR
+from halver.harness.records.table import FLOOR
 
 CONFIDENCE = 0.95
 

@@ -1,0 +1,1 @@
+"""One module for each sub-command of `halver`, with `main(argv) -> int`."""

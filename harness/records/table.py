@@ -1,0 +1,66 @@
+"""An experiment's `runs.csv`, one row a run, and the views of it that figures and reports share."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from halver.harness.config.run import AXES, GROUPS
+from halver.harness.errors import ConfigError
+from halver.solvers import atomic_write
+
+FORMAT = 1  # Of the table, and of the records and coreset files that it is made from.
+TEXT_COLUMNS = ("part", *GROUPS, "status", "reason", "key", "coreset")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # Spreadsheets run a value that starts with one of these.
+FLOOR = 1e-16  # Float64's resolution. Smaller errors, zero and negative ones too, are shown at this value.
+ERRORS = {"max_discrepancy": "max discrepancy", "excess_loss": "excess loss"}
+SETTING = tuple(axis for axis in AXES if axis not in ("solver", "size", "seed"))  # What compared solvers share.
+
+
+def write_table(folder: Path, rows: list[dict[str, Any]]) -> None:
+    texts = [{_as_text(name): _as_text(value) for name, value in row.items()} for row in rows]
+    table = pd.DataFrame(texts, dtype=object)
+    for name in ("max_discrepancy", "build_seconds"):
+        table[name] = table.get(name)
+    last = [name for name in table if "." in name] + ["threads", "solver_seed", "coreset", "key", "format"]
+    with atomic_write(folder / "runs.csv") as file:
+        table[[name for name in table if name not in last] + last].to_csv(file, index=False)
+
+
+def _as_text(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def read_table(folder: Path) -> pd.DataFrame:
+    path = folder / "runs.csv"
+    if not path.is_file():
+        raise ConfigError(f"there is no {path}; run the experiment first")
+    types = dict.fromkeys(TEXT_COLUMNS, str)
+    try:
+        table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], low_memory=False)
+    except ValueError as error:
+        raise ConfigError(f"{path} is damaged ({error}); run the experiment again") from error
+    if not {*TEXT_COLUMNS, "format"} <= set(table) or (table["format"] != FORMAT).any():
+        raise ConfigError(f"{path} is not a run table of format {FORMAT}; run the experiment again")
+    return table.fillna(dict.fromkeys(TEXT_COLUMNS, ""))
+
+
+def successes(table: pd.DataFrame) -> pd.DataFrame:
+    """The runs that finished, with errors that a logarithmic axis can show."""
+    runs = table[table["status"] == "ok"]
+    return runs.assign(**{name: runs[name].astype(float).clip(lower=FLOOR) for name in ERRORS if name in runs})
+
+
+def settings(runs: pd.DataFrame) -> pd.Series:
+    """A title for each run's setting: its data set, and whatever else varies among the runs on that data set."""
+    titles = runs["dataset"].copy()
+    for axis in SETTING[1:]:
+        varies = runs.groupby("dataset")[axis].transform("nunique", dropna=False) > 1
+        titles = titles.mask(varies, titles + f"\n{axis}=" + runs[axis].map(_plain))
+    return titles
+
+
+def _plain(value: object) -> str:
+    if pd.isna(value):
+        return "all"
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

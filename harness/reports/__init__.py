@@ -1,0 +1,1 @@
+"""Run tables as text: estimates with intervals, standings, and Markdown and LaTeX."""
