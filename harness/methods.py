@@ -1,17 +1,29 @@
 """halver's own methods as harness solvers."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from halver.harness.protocols import Summary, Task
-from halver.solvers import PRESETS, Chain, Sketch, compress
-from halver.solvers.compactors.effort import EFFORTS
-from halver.solvers.data.checks import one_of, whole
-from halver.solvers.streaming.forms import FORMS
+from halver.solvers import EFFORTS, FORMS, PRESETS, Chain, Sketch, compress
 
 ORDERS = ("shuffled", "sorted")
+
+
+def feed(sketch: Sketch, X: np.ndarray, y: np.ndarray | None, batch: int) -> int:
+    """Stream the rows into the sketch, and return the most that it held between batches."""
+    most = 0
+    for start in range(0, len(X), batch):
+        sketch.update(X[start : start + batch], None if y is None else y[start : start + batch])
+        most = max(most, sketch.rows_held)
+    return most
+
+
+def _require(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +35,8 @@ class Offline:
 
     def __post_init__(self) -> None:
         if not isinstance(self.method, Chain):
-            one_of("method", self.method, PRESETS)
-        one_of("effort", self.effort, EFFORTS)
+            _require("method", self.method, PRESETS)
+        _require("effort", self.effort, EFFORTS)
 
     def options(self, task: Task) -> dict:
         shared = {"size": task.size, "loss": task.loss, "queries": task.queries, "seed": task.seed}
@@ -50,22 +62,19 @@ class Streamed(Offline):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        one_of("form", self.form, FORMS)
-        one_of("order", self.order, ORDERS)
-        whole("batch", self.batch, 1)
-        whole("shards", self.shards, 1)
+        _require("form", self.form, FORMS)
+        _require("order", self.order, ORDERS)
+        if not all(isinstance(count, int) and count > 0 for count in (self.batch, self.shards)):
+            raise ValueError(f"batch and shards must be positive integers, not {self.batch!r} and {self.shards!r}")
 
     def build(self, task: Task) -> Summary:
         n, by_class = len(task.X), [np.asarray(task.y)] if task.loss.target == "class" else []
         order = np.lexsort([task.X[:, 0], *by_class]) if self.order == "sorted" else np.arange(n)
         sketches, held = [], 0
         for first, last in pairwise(np.linspace(0, n, min(self.shards, n) + 1).astype(int)):
-            sketch = Sketch(**self.options(task), form=self.form)
-            for start in range(first, last, self.batch):
-                rows = order[start : min(start + self.batch, last)]
-                sketch.update(task.X[rows], None if task.y is None else task.y[rows])
-                held = max(held, sketch.rows_held)
-            sketches.append(sketch)
+            rows = order[first:last]
+            sketches.append(Sketch(**self.options(task), form=self.form))
+            held = max(held, feed(sketches[-1], task.X[rows], None if task.y is None else task.y[rows], self.batch))
         for other in sketches[1:]:
             sketches[0].merge(other)
         core = sketches[0].coreset()

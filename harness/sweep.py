@@ -17,7 +17,6 @@ from halver.harness.records.tracking import Tracker
 from halver.harness.reports.standings import standings
 from halver.harness.running.dispatch import dispatch
 from halver.harness.running.outcome import FAILURES, Outcome
-from halver.harness.running.runners import Runner
 
 PROGRESS_SECONDS = (0.2, 15)  # Between updates of the bar: on a terminal, and in a log file.
 
@@ -25,7 +24,7 @@ PROGRESS_SECONDS = (0.2, 15)  # Between updates of the bar: on a terminal, and i
 def sweep(experiment: Experiment) -> int:
     """The exit status: 0, or 1 if a run failed."""
     settings, folder = experiment.settings, experiment.folder
-    runner: Runner = Component("runner", settings.runner).create()
+    runner = Component("runner", settings.runner).create()
     draw = experiment.painter()
     grid = expand(experiment)
     runs, parts = [run for run, _ in grid], {run.identity: part for run, part in grid}

@@ -15,10 +15,11 @@ from pyarrow import csv
 from tqdm import tqdm
 
 from halver.harness.bench.report import Report
-from halver.harness.bench.timing import HALVER, MEGABYTE, Timing, timed, timed_process
+from halver.harness.bench.usage import HALVER, MEGABYTE, Timing, timed, timed_process
 from halver.harness.bench.workloads import WORKLOADS, Workload, as_table, draw
 from halver.harness.figures.style import logarithmic, panels, styles
-from halver.solvers import PRESETS, Coreset, Sketch, compress, max_discrepancy, median_bandwidth
+from halver.harness.methods import feed
+from halver.solvers import PRESETS, Coreset, Sketch, compress, max_discrepancy, settled
 
 REPEAT_SECONDS = 0.3
 """Only cases quicker than this are repeated, or the grid would take three times as long."""
@@ -94,9 +95,7 @@ def run(report: Report) -> None:
 def _measure(case: Case, workload: Workload, X: np.ndarray, y: np.ndarray | None) -> Timing:
     if case.operation == "halver compress":
         return _command(case, workload, X, y)
-    loss: Any = workload.loss
-    if case.operation != "compress" and hasattr(loss, "bandwidth"):
-        loss = replace(loss, bandwidth=median_bandwidth(X))
+    loss = workload.loss if case.operation == "compress" else settled(workload.loss, X)
     options: dict[str, Any] = {"size": case.size, "loss": loss, "method": case.method}
     call: Callable[[], object]
     if case.operation == "update":
@@ -114,8 +113,7 @@ def _measure(case: Case, workload: Workload, X: np.ndarray, y: np.ndarray | None
 
 def _streamed(X: np.ndarray, y: np.ndarray | None, batch: int, options: dict[str, Any]) -> Sketch:
     sketch = Sketch(**options)
-    for start in range(0, len(X), batch):
-        sketch.update(X[start : start + batch], None if y is None else y[start : start + batch])
+    feed(sketch, X, y, batch)
     return sketch
 
 

@@ -1,27 +1,25 @@
 """`halver compress` on long Parquet files: time, peak memory and quality, in one process and on two Dask workers."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
 from scipy.special import expit
 
 from halver.harness.bench.report import Report
-from halver.harness.bench.timing import HALVER, MEGABYTE, timed_process
+from halver.harness.bench.usage import HALVER, MEGABYTE, timed_process
 from halver.harness.bench.workloads import exact_fit, write_parquet
+from halver.harness.cluster.connection import connect
 
 D, SIZE = 10, 1000
+ONE_THREAD = {"distributed.nanny.environ": {"NUMBA_NUM_THREADS": "1"}}
 
 METHOD = f"""`halver compress FILE --loss logistic --target y --size {SIZE}` on {D} columns and a label, as a whole
-process, with its measuring pass. Error is its closing line's. Excess loss is that of an exact fit to the output, on all
-rows, relative to their optimum, which one Newton step on all rows locates. With Dask, the workers have one thread each
-and are already running, and the peak is the command's own."""
+process, with its measuring pass. Excess loss is that of an exact fit to the output, on all rows, relative to their
+optimum, which one Newton step on all rows locates. With Dask, the workers have one thread each and are already running,
+and the peak is the command's own."""
 
 
 def run(report: Report) -> None:
@@ -34,19 +32,14 @@ def run(report: Report) -> None:
         _compress(paths[0])  # Any compilation happens here.
         rows += [{"where": "one process", **_compress(path)} for path in paths[1:]]
         if find_spec("distributed"):
-            with _two_workers() as address:
-                _compress(paths[0], "--scheduler", address)
-                rows.append({"where": "two Dask workers", **_compress(paths[-1], "--scheduler", address)})
+            import dask
+
+            with dask.config.set(ONE_THREAD), connect(None, workers=2) as client:
+                _compress(paths[0], "--scheduler", client.scheduler.address)
+                rows.append(
+                    {"where": "two Dask workers", **_compress(paths[-1], "--scheduler", client.scheduler.address)}
+                )
     report.table("parquet", rows, METHOD)
-
-
-@contextmanager
-def _two_workers() -> Iterator[str]:
-    from distributed import LocalCluster
-
-    options: Any = {"host": "127.0.0.1", "dashboard_address": None, "env": {"NUMBA_NUM_THREADS": "1"}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster:
-        yield cluster.scheduler_address
 
 
 def _compress(path: Path, *more: str) -> dict[str, float]:
@@ -54,7 +47,6 @@ def _compress(path: Path, *more: str) -> dict[str, float]:
     timing = timed_process(
         [*HALVER, "compress", path, "--loss", "logistic", "--target", "y", "--size", SIZE, "-o", out, *more]
     )
-    ours, uniform = map(float, re.findall(r"Error (\S+), against (\S+)", timing.result)[0])
     chosen = np.column_stack(pq.read_table(out).columns)
     return {
         "rows": n,
@@ -62,8 +54,6 @@ def _compress(path: Path, *more: str) -> dict[str, float]:
         "seconds": timing.seconds,
         "million rows a second": n / timing.seconds / 1e6,
         "peak MB": timing.megabytes,
-        "error": ours,
-        "uniform sample's error": uniform,
         "excess loss": _excess_loss(path, exact_fit(chosen[:, :D], chosen[:, D], chosen[:, D + 1])),
     }
 

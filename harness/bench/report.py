@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from halver.harness.records.environment import LIBRARIES
+from halver.harness.reports.markup import markdown
 
 
 @dataclass(frozen=True)
@@ -27,27 +28,23 @@ class Report:
         table = pd.DataFrame(rows)
         self.folder.mkdir(parents=True, exist_ok=True)
         table.to_csv(self.folder / f"{name}.csv", index=False)
-        shown = [f"## {title}\n\n{markdown(view)}" for title, view in views] or [markdown(table)]
+        shown = [f"## {title}\n\n{_markdown(view)}" for title, view in views] or [_markdown(table)]
         sizes = "Run with `--quick`: the sizes are too small to mean anything. " if self.quick else ""
         page = "\n\n".join([f"# {name}", " ".join(method.split()), *shown, sizes + machine()]) + "\n"
         (self.folder / f"{name}.md").write_text(page, encoding="utf-8")
         print(page, flush=True)
 
 
-def markdown(table: pd.DataFrame) -> str:
-    lines = [[*map(_cell, table.columns)], ["---"] * table.shape[1]]
-    lines += [[*map(_cell, row)] for row in table.itertuples(index=False)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return ""
+def _shown(value: Any) -> Any:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Real):
         return f"{float(value):,.0f}" if abs(float(value)) >= 100 else f"{float(value):.3g}"
-    return str(value).replace("|", r"\|").replace("\n", " ")
+    return value
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    return markdown(table.map(_shown, na_action="ignore").rename(columns=_shown)).rstrip()
 
 
 def machine() -> str:

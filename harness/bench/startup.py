@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from pyarrow import csv
 
 from halver.harness.bench.report import Report
-from halver.harness.bench.timing import HALVER, timed_process
+from halver.harness.bench.usage import HALVER, timed_process
 from halver.harness.bench.workloads import as_table, draw
 
 METHOD = """Wall time and peak memory of whole processes. A first call has an empty Numba cache of its own; the other

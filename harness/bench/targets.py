@@ -12,15 +12,15 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from halver.harness.bench.report import Report
-from halver.harness.bench.timing import on_threads, timed
+from halver.harness.bench.usage import on_threads, timed
 from halver.harness.bench.workloads import exact_fit, logistic_objective
 from halver.harness.data.packaged import Diamonds, Flights, Randhie, Shuttle
 from halver.harness.data.split import split
-from halver.harness.methods import Offline
+from halver.harness.methods import Offline, feed
 from halver.harness.peers.density import DensitySketch
 from halver.harness.peers.thinning import CompressPlusPlus
 from halver.harness.protocols import Skip, Solver, Task
-from halver.solvers import Adversary, GaussianKernel, Logistic, Sketch, compress, median_bandwidth
+from halver.solvers import Adversary, GaussianKernel, Logistic, Loss, Sketch, compress, settled
 
 THREADS = (2, 1)
 TABLES = {"flights": Flights(), "diamonds": Diamonds(), "shuttle": Shuttle(), "randhie": Randhie()}
@@ -83,11 +83,11 @@ def _on_each(call: Callable[[], object]) -> dict[int, float]:
 
 
 @cache
-def _kernel_problem(name: str, most: int) -> tuple[np.ndarray, GaussianKernel, Callable[[Any], float]]:
+def _kernel_problem(name: str, most: int) -> tuple[np.ndarray, Loss, Callable[[Any], float]]:
     """A table cut to a power of 4, its kernel, and the exact MMD of any summary."""
     X = split(TABLES[name].load(), rows=most, test_share=0, scale=True).train.X  # type: ignore[attr-defined]
     X = X[: 4 ** ((len(X).bit_length() - 1) // 2)]
-    loss = GaussianKernel(bandwidth=median_bandwidth(X))
+    loss = settled(GaussianKernel(), X)
     adversary = Adversary(X, None, loss=loss)
     return X, loss, lambda summary: float(adversary(summary).upper_bound or 0)
 
@@ -113,13 +113,10 @@ def _thinning(seeds: range, quick: bool) -> Iterator[Row]:
             yield _row(work, f"goodpoints g={g}", target, data, seconds, times, error=ours, error_ratio=error / ours)
 
 
-def _sketched(X: np.ndarray, loss: GaussianKernel, buffer: int | None, seed: int) -> tuple[Sketch, int]:
+def _sketched(X: np.ndarray, loss: Loss, buffer: int | None, seed: int) -> tuple[Sketch, int]:
     """The sketch of a stream, and the most rows that it held between batches."""
-    sketch, most = Sketch(size=STREAM_SIZE, loss=loss, buffer=buffer, seed=seed), 0
-    for start in range(0, len(X), STREAM_BATCH):
-        sketch.update(X[start : start + STREAM_BATCH])
-        most = max(most, sketch.rows_held)
-    return sketch, most
+    sketch = Sketch(size=STREAM_SIZE, loss=loss, buffer=buffer, seed=seed)
+    return sketch, feed(sketch, X, None, STREAM_BATCH)
 
 
 def _stream(seeds: range, quick: bool) -> Iterator[Row]:

@@ -12,14 +12,13 @@ NO_LIMIT = 365 * 24 * 3600  # Stands for `time_limit=inf`, which the watchdog ca
 
 
 class Clock(event.Listener):
-    """Ends the process at a deadline, and counts how often Numba compiled or loaded a function meanwhile.
+    """Ends the process at a deadline, which restarts whenever Numba has compiled or loaded a function.
 
     `faulthandler`'s watchdog is a C thread, so it also fires inside native code that holds the interpreter's lock.
     It prints where the run was, and exits with status 1.
     """
 
     def __init__(self) -> None:
-        self.compilations = 0
         self._depth = 0
         self._seconds = 0.0
 
@@ -34,7 +33,6 @@ class Clock(event.Listener):
             faulthandler.cancel_dump_traceback_later()
 
     def on_start(self, _: Any) -> None:
-        self.compilations += 1
         self._depth += 1
         faulthandler.cancel_dump_traceback_later()
 

@@ -4,19 +4,21 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from halver import harness, solvers
+from halver.harness.cluster.connection import connect
 from halver.harness.config.run import Run, digest
 from halver.harness.data.split import Split
 from halver.harness.errors import ConfigError
 from halver.harness.running.outcome import Outcome
-from halver.harness.running.runners import Lane, Local, count_workers
+from halver.harness.running.runners import Lane, Local
 from halver.harness.running.worker import Worker
 
-CONNECT_SECONDS = 30  # For the scheduler to answer, and for its first worker to join.
+ATTEMPTS = 2  # A lost Dask worker cancels the runs whose data it held, through no fault of theirs.
 
 _workers: dict[tuple[str, int], Worker] = {}  # On a Dask worker: (sweep, lane) -> its process.
 
@@ -43,58 +45,39 @@ class Dask(Local):
 
     @contextmanager
     def lanes(self, threads: int) -> Iterator[list[Lane]]:
-        try:
-            from distributed import Client, LocalCluster
-        except ImportError:
-            raise ConfigError("runner=dask needs halver's `dask` extra") from None
         with ExitStack() as stack:
-            cluster = self.address or stack.enter_context(
-                LocalCluster(
-                    n_workers=count_workers(self.workers, threads),
-                    threads_per_worker=1,
-                    processes=True,
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                )
-            )
             try:
-                client = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False))
-                client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+                client = stack.enter_context(connect(self.address or None, workers=self.count(threads)))
                 versions = set(client.run(_installed_code).values())
-            except (OSError, ImportError) as error:
-                raise ConfigError(f"cannot use the Dask cluster at {self.address}: {error}") from error
+            except (ValueError, ImportError) as error:
+                raise ConfigError(f"runner=dask: {error}") from error
             if versions != {_installed_code()}:
                 raise ConfigError("the Dask workers have different halver code from this process")
-            sweep = uuid4().hex
+            sweep, submitter = uuid4().hex, _Submitter(client)
             stack.callback(client.run, _close, sweep)
-            shipper = _Shipper(client)
             hosts = [host for host, count in client.nthreads().items() for _ in range(max(1, count // threads))]
-            yield [_lane(shipper, host, (sweep, number)) for number, host in enumerate(hosts[: self.workers])]
+            yield [partial(submitter, host, (sweep, number)) for number, host in enumerate(hosts[: self.workers])]
 
 
-class _Shipper:
-    """Sends each data set to the cluster once, and again only if the workers that held it were lost."""
+class _Submitter:
+    """Sends runs to the cluster. A data set is sent once, and again only if the workers that held it were lost."""
 
     def __init__(self, client: Any) -> None:
-        self.client = client
+        self._client = client
         self._sent: dict[str, Any] = {}
         self._lock = threading.Lock()
 
-    def __call__(self, data: Split) -> Any:
-        with self._lock:
-            if data.fingerprint not in self._sent or self._sent[data.fingerprint].status != "finished":
-                self._sent[data.fingerprint] = self.client.scatter(data, hash=False, direct=False)
-            return self._sent[data.fingerprint]
-
-
-def _lane(ship: _Shipper, host: str, lane: tuple[str, int]) -> Lane:
-    def execute(run: Run, data: Split, time_limit: float) -> Outcome:
+    def __call__(self, host: str, lane: tuple[str, int], run: Run, data: Split, time_limit: float) -> Outcome:
         place = {"workers": [host], "allow_other_workers": True, "pure": False}
-        for _ in range(2):  # A lost Dask worker cancels the runs whose data it held, through no fault of theirs.
+        for _ in range(ATTEMPTS):
             try:
-                return ship.client.submit(_execute, lane, run, ship(data), time_limit, **place).result()
+                return self._client.submit(_execute, lane, run, self._send(data), time_limit, **place).result()
             except Exception as error:
                 reason = f"the Dask cluster lost the run: {type(error).__name__}: {error}"
         return Outcome("crashed", reason)
 
-    return execute
+    def _send(self, data: Split) -> Any:
+        with self._lock:
+            if data.fingerprint not in self._sent or self._sent[data.fingerprint].status != "finished":
+                self._sent[data.fingerprint] = self._client.scatter(data, hash=False, direct=False)
+            return self._sent[data.fingerprint]

@@ -1,8 +1,7 @@
 """One run: build a coreset under the timer, then measure it."""
 
-import sys
-import time
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
@@ -15,8 +14,9 @@ from halver.harness.protocols import Measure, Problem, Scorer, Skip, Solver, Sum
 from halver.harness.running.clock import Clock
 from halver.harness.running.contract import checked_summary, joined_metrics
 from halver.harness.running.outcome import Outcome
+from halver.harness.timing import clocked, warmed
 from halver.harness.training.scoring import Training
-from halver.solvers import median_bandwidth
+from halver.solvers import settled
 
 PLUMBING = ("imports.py", "<frozen importlib._bootstrap>")  # A failed import is reported at the line that asked for it.
 
@@ -59,14 +59,12 @@ class Executor:
 
     def build(self, solver: Solver, task: Task, time_limit: float) -> tuple[Summary, float]:
         """The summary and the seconds it took. A first build that paid a one-off cost is not the one reported."""
-        for _ in range(2):
-            before = self.clock.compilations, len(sys.modules)
+
+        def limited() -> tuple[float, Any]:
             with self.clock.limit(time_limit):
-                start = time.perf_counter()
-                built = solver.build(task)
-                seconds = time.perf_counter() - start
-            if before == (self.clock.compilations, len(sys.modules)) and not getattr(solver, "warm_up", False):
-                break
+                return clocked(partial(solver.build, task))
+
+        seconds, built = warmed(limited, always=getattr(solver, "warm_up", False))
         return checked_summary(built, solver, task), seconds
 
 
@@ -74,12 +72,10 @@ def pose(run: Run, data: Split) -> Problem:
     """The run's problem, before queries. A kernel's bandwidth is fixed here, so that all solvers get the same."""
     loss = run.loss.create()
     X, y = data.train.X, data.train.y[loss.target]
-    if getattr(loss, "bandwidth", 0) is None:
-        loss = replace(loss, bandwidth=median_bandwidth(X))
     for array in (X, y):
         if array is not None:
             array.flags.writeable = False
-    return Problem(X=X, y=y, X_test=data.test.X, y_test=data.test.y[loss.target], loss=loss)
+    return Problem(X=X, y=y, X_test=data.test.X, y_test=data.test.y[loss.target], loss=settled(loss, X))
 
 
 def _created(problem: Problem, component: Component) -> Any:

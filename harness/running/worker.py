@@ -1,4 +1,7 @@
-"""A process that executes runs, so that one that hangs or crashes takes nothing else with it."""
+"""A process that executes runs, so that one that hangs or crashes takes nothing else with it.
+
+Process pools such as pebble and loky cannot start inside a Dask worker, and their workers outlive a killed parent.
+"""
 
 import os
 import pickle

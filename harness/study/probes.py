@@ -1,12 +1,12 @@
 """The measures, and the one solver, that only the study uses."""
 
-import time
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from halver.harness.protocols import Metrics, Problem, Scorer, Skip, Summary, Task
+from halver.harness.timing import clocked, repeated
 from halver.harness.training.exact import Exact
 from halver.harness.training.models import Linear
 from halver.harness.training.scoring import reference_model
@@ -34,11 +34,12 @@ class OneHalving:
         rng = np.random.default_rng(task.seed)
         rows = rng.choice(len(task.X), 2 * task.size, replace=False)
         gram = task.loss.gram(task.X[rows], task.X[rows])
-        times: list[float] = []
-        while len(times) < TIMINGS and sum(times) < ENOUGH_SECONDS:
-            start = time.perf_counter()
-            signs = self.signs.signs(gram, np.zeros(len(rows)), np.random.default_rng([task.seed, 1]))
-            times.append(time.perf_counter() - start)
+
+        def sign() -> np.ndarray:
+            return self.signs.signs(gram, np.zeros(len(rows)), np.random.default_rng([task.seed, 1]))
+
+        seconds, signs = clocked(sign)
+        times = repeated(sign, seconds, runs=TIMINGS, within=ENOUGH_SECONDS)
         norm = np.sqrt(max(signs @ gram @ signs, 0.0))
         return task.select(rows[signs == signs[0]], signed_norm=norm, sign_seconds=min(times))
 

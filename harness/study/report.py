@@ -7,6 +7,7 @@ import pandas as pd
 
 from halver.harness.records.table import FLOOR, successes
 from halver.harness.reports.estimates import CONFIDENCE, Unanswerable
+from halver.harness.reports.markup import latex, markdown, plain
 from halver.harness.study import (
     alternation,
     duplicates,
@@ -19,7 +20,6 @@ from halver.harness.study import (
     streaming,
     weak,
 )
-from halver.harness.study.section import latex, markdown, plain
 
 # A question is a module with QUESTION and answer(runs, figure). It gets the parts whose names start with its own.
 QUESTIONS = (rates, halvings, signs, alternation, weak, restriction, duplicates, sgd, streaming, picture)

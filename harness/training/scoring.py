@@ -1,12 +1,12 @@
 """The outcome of training on a coreset, against training on all rows."""
 
-import time
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from halver.harness.protocols import Metrics, Problem, Scorer, Skip, Summary
+from halver.harness.timing import clocked
 from halver.harness.training.density import density_scorer
 from halver.harness.training.exact import Exact
 from halver.harness.training.models import Model
@@ -53,9 +53,7 @@ class Training:
             if classes and len(np.unique(np.asarray(summary.y))) < classes:
                 # With a free intercept, a missing class is given no chance at all.
                 return {"excess_loss": np.inf, **({"test_loss": np.inf} if full else {}), **full}
-            start = time.perf_counter()
-            model = self.trainer.fit(problem.loss, summary, seed)
-            seconds = time.perf_counter() - start
+            seconds, model = clocked(lambda: self.trainer.fit(problem.loss, summary, seed))
             assert model is not None
             # Subtracting row by row keeps digits that the difference of two totals would lose.
             excess = np.sum(model.losses(problem.X, problem.y) - best) + model.penalty - reference.penalty

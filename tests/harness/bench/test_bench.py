@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from halver.harness.bench import frontier, parquet, workloads
-from halver.harness.bench.report import markdown
-from halver.harness.bench.timing import timed, timed_process
+from halver.harness.bench.report import Report
+from halver.harness.bench.usage import timed, timed_process
 from halver.harness.commands import bench as command
 
 ON_LINUX = sys.platform == "linux"
@@ -69,6 +69,6 @@ def test_the_newton_estimate_is_the_excess_loss(tmp_path):
     assert parquet._excess_loss(tmp_path / "t.parquet", rough) == pytest.approx(excess, rel=0.05)
 
 
-def test_markdown_cells():
-    table = pd.DataFrame({"a|b": [12345.6, 0.000123456, None]})
-    assert markdown(table).splitlines() == [r"| a\|b |", "| --- |", "| 12,346 |", "| 0.000123 |", "|  |"]
+def test_numbers_are_shown_to_three_digits(tmp_path):
+    Report(tmp_path).table("name", [{"a|b": value} for value in (12345.6, 0.000123456, None)], "Method.")
+    assert "| a\\|b |\n| --- |\n| 12,346 |\n| 0.000123 |\n|  |\n" in (tmp_path / "name.md").read_text()

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from halver.harness.reports.estimates import Estimate, listed, mean, number, ratio, slope, typical, unpack
-from halver.harness.study.section import latex, markdown
 
 
 def test_the_interval_is_students():
@@ -40,9 +39,3 @@ def test_wording():
         "0.012", "-0.50", "3.14", "12,300", "2.5e-7", "n/a",
     ]  # fmt: skip
     assert [listed(names) for names in ("", "a", "abc")] == ["none", "a", "a, b and c"]
-
-
-def test_text_in_tables_stays_text():
-    table = pd.DataFrame({"a|b": [r"50% of $x_1$ & \input <b>"]})
-    assert markdown(table) == "| a\\|b |\n| --- |\n| 50% of \\$x_1\\$ & \\\\input \\<b\\> |\n"
-    assert r"50\% of \$x\_1\$ \& \textbackslash{}input \textless{}b\textgreater{} \\" in latex(table, "")

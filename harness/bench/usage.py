@@ -6,17 +6,16 @@ import os
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from numba.core import event
 from threadpoolctl import threadpool_limits
 
+from halver.harness.timing import clocked, repeated, warmed
 from halver.solvers import threads
 
 MEGABYTE = 1e6
@@ -40,21 +39,15 @@ class Timing:
 
 
 def timed(call: Callable[[], Any], *, runs: int = 3, within: float = 1.0) -> Timing:
-    """The median time of up to `runs` calls, stopping once they have taken `within` seconds.
+    """The median time of up to `runs` warm calls, stopping once they have taken `within` seconds."""
 
-    A first call that imported a module, or in which Numba compiled or loaded a function, is not counted.
-    """
-    before, modules = _reset_peak(), len(sys.modules)
-    with event.install_recorder("numba:compiler_lock") as compilations:
-        seconds, result = _clocked(call)
-    if compilations.buffer or len(sys.modules) > modules:
-        del result
+    def measured() -> Timing:
         before = _reset_peak()
-        seconds, result = _clocked(call)
-    extra, times = _status("VmHWM") - before, [seconds]
-    while len(times) < runs and sum(times) < within:
-        times.append(_clocked(call)[0])
-    return Timing(median(times), max(extra, 0.0), result)
+        seconds, result = clocked(call)
+        return Timing(seconds, max(_status("VmHWM") - before, 0.0), result)
+
+    first = warmed(measured)
+    return replace(first, seconds=median(repeated(call, first.seconds, runs=runs, within=within)))
 
 
 def timed_process(
@@ -78,12 +71,6 @@ def on_threads(count: int) -> Iterator[None]:
     """Hold halver, BLAS and OpenMP alike to this many threads."""
     with threads(count), threadpool_limits(count):
         yield
-
-
-def _clocked(call: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = call()
-    return time.perf_counter() - start, result
 
 
 def _reset_peak() -> float:
