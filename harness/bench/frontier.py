@@ -1,18 +1,12 @@
 """Error against time beside the peers: the `peers` experiment, its figure and its table."""
 
-from contextlib import redirect_stdout
-from io import StringIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from halver.harness.bench.report import Report
-from halver.harness.config.library import Library
-from halver.harness.config.settings import load
-from halver.harness.figures.style import logarithmic, panels, styles
-from halver.harness.records.table import read_table, settings, successes
-from halver.harness.sweep import sweep
+from halver.harness.figures.style import METHODS, logarithmic, panels, styles
+from halver.harness.records.table import settings, successes
 
 FAMILIES = {
     "uniform": "uniform",
@@ -23,29 +17,24 @@ FAMILIES = {
     "density_sketch": "DataSketches",
     "herding": "coreax herding",
 }
-"""How a solver's label starts -> the line that joins its settings."""
+"""How a solver's label starts -> the name of the line that joins its settings."""
 
 METHOD = """`halver sweep experiment=peers`: exact MMD and build time for the Gaussian kernel at the median bandwidth,
 as medians over seeds. halver has two threads, JAX every core, and the other peers use one. A peer is beaten by each
 equal-weight setting of halver that is both quicker and closer. Only halver's weighted settings and DataSketches have
 unequal weights."""
 
+QUICK = ["dataset=mixture", "rows=256", "size=16", "seed=0", "parts.deterministic.solver=uniform"]
+
 
 def run(report: Report) -> None:
-    """Timings must come from one run, so the sweep starts from nothing in a folder of its own."""
-    quick = ["dataset=mixture", "rows=256", "size=16", "seed=0", "parts.deterministic.solver=uniform"]
-    with TemporaryDirectory(prefix="halver-") as results, redirect_stdout(StringIO()):
-        status = sweep(
-            load(["experiment=peers", f"results={results}", *(quick if report.quick else [])], Library(Path(results)))
-        )
-        runs = read_table(Path(results, "peers"))
+    runs = report.swept(["experiment=peers"], quick=QUICK)
     points = _points(runs)
-    skipped = runs[runs["status"] != "ok"][["solver", "status", "reason"]].drop_duplicates()
-    views = [("Medians", points.drop(columns="family")), *([("Not measured", skipped)] if len(skipped) else [])]
-    report.table("frontier", points, METHOD, *views)
+    views = [("Medians", points.drop(columns="family"))]
+    if len(missing := runs[runs["status"] != "ok"]):
+        views.append(("Not measured", missing[["solver", "status", "reason"]].drop_duplicates()))
     _draw(points, report.folder / "frontier")
-    if status:
-        raise ValueError("some of its runs failed, as its table says")
+    report.table("frontier", points, METHOD, *views)
 
 
 def draw(table: pd.DataFrame, folder: Path) -> None:
@@ -62,14 +51,11 @@ def _points(table: pd.DataFrame) -> pd.DataFrame:
         runs.groupby(["data", "solver"], sort=False)[["kept", "build_seconds", "upper_bound"]].median().reset_index()
     )
     points = points.rename(columns={"build_seconds": "seconds", "upper_bound": "MMD"})
-    points["family"] = [
-        next((name for start, name in FAMILIES.items() if solver.startswith(start)), solver)
-        for solver in points["solver"]
-    ]
-    ours = points[points["family"] == FAMILIES["discrepancy"]]
+    points["family"] = points["solver"].str.extract(f"^({'|'.join(FAMILIES)}|.*)", expand=False)
+    ours = points[points["family"] == "discrepancy"]
 
     def winners(peer: pd.Series) -> str:
-        if peer["family"].startswith(("halver", "uniform")):
+        if peer["family"] in METHODS:
             return ""
         better = (ours["data"] == peer["data"]) & (ours["seconds"] < peer["seconds"]) & (ours["MMD"] < peer["MMD"])
         return "; ".join(ours.loc[better, "solver"]) or "NONE"
@@ -81,13 +67,12 @@ def _draw(points: pd.DataFrame, path: Path) -> None:
     if points.empty:
         return
     titles = list(points["data"].unique())
-    looks = styles(["uniform", "discrepancy", "hybrid"])
-    looks = {FAMILIES[name]: look | {"label": FAMILIES[name]} for name, look in looks.items()}
-    looks |= styles([*looks.keys() & {"uniform"}, *(name for name in points["family"] if name not in looks)])
+    looks = styles(points["family"])
     with panels(path, titles, x="build time (s)", y="MMD", across=3, tall=1.4) as axes:
         for title, panel in zip(titles, axes, strict=True):
             own = points[points["data"] == title]
             for family, line in own.groupby("family", sort=False):
-                panel.plot(line["seconds"], line["MMD"], **looks[str(family)], markersize=4)
+                look = looks[str(family)] | {"label": FAMILIES.get(str(family), family)}
+                panel.plot(line["seconds"], line["MMD"], **look, markersize=4)
             logarithmic(panel, "x", own["seconds"])
             logarithmic(panel, "y", own["MMD"])

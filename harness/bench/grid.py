@@ -1,9 +1,8 @@
 """Time and extra memory of every loss and operation, moving one axis at a time from a middling problem."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,7 +28,7 @@ ONE_OF_A_KIND = ("logistic", "least squares", "k-means", "Gaussian")
 
 METHOD = """Seconds, compilation excluded, on all cores, then peak memory in MB beyond the input (for the command line,
 the whole process's time and peak). Rows are unequal clusters with Student's t tails. Unless a table varies it, the
-method is hybrid, n = {n:,}, d = {d} and size = {size}. Empty cells are timed only with `--full`."""
+method is hybrid, n = {n:,}, d = {d} and size = {size}. Blanks are timed only with `--full`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,14 +65,16 @@ def cases(*, quick: bool) -> Iterator[Case]:
         yield replace(middle, axis=f"size (n = {rows:,})", value=kept, n=rows, size=kept)
     for batch, rows in ((1, n // 5), (100, n), (n, 5 * n)):
         label = f"{rows:,} rows by {batch:,}"
-        yield replace(middle, axis="Sketch.update, then coreset", value=label, n=rows, operation="update", batch=batch)
+        yield replace(
+            middle, axis="batch (Sketch.update, then coreset)", value=label, n=rows, operation="update", batch=batch
+        )
     for operation in ("merge, then coreset", "max_discrepancy", "halver compress"):
-        yield replace(middle, axis="other operations", value=operation, operation=operation)
+        yield replace(middle, axis="operation", value=operation, operation=operation)
 
 
 def run(report: Report) -> None:
     every = list(cases(quick=report.quick))
-    names = list(WORKLOADS)[:: 7 if report.quick else 1]
+    names = ["logistic", "Gaussian"] if report.quick else list(WORKLOADS)
     rows = []
     with tqdm(total=len(every) * len(names), unit="case", leave=False, disable=None) as bar:
         for (n, d), same_rows in groupby(every, lambda case: (case.n, case.d)):
@@ -88,8 +89,8 @@ def run(report: Report) -> None:
                     figures = {"seconds": timing.seconds, "extra_mb": timing.megabytes}
                     rows.append({"loss": name, **asdict(case), "input_mb": sample.X.nbytes / MEGABYTE, **figures})
     table = pd.DataFrame(rows)
-    report.table("grid", table, METHOD.format(**asdict(every[0])), *_views(table))
     _draw(table, report.folder / "grid")
+    report.table("grid", table, METHOD.format(**asdict(every[0])), *_views(table))
 
 
 def _measure(case: Case, workload: Workload, X: np.ndarray, y: np.ndarray | None) -> Timing:
@@ -97,18 +98,16 @@ def _measure(case: Case, workload: Workload, X: np.ndarray, y: np.ndarray | None
         return _command(case, workload, X, y)
     loss = workload.loss if case.operation == "compress" else settled(workload.loss, X)
     options: dict[str, Any] = {"size": case.size, "loss": loss, "method": case.method}
-    call: Callable[[], object]
     if case.operation == "update":
-        call = lambda: _streamed(X, y, case.batch, options).coreset()  # noqa: E731
-    elif case.operation == "merge, then coreset":
+        return timed(lambda: _streamed(X, y, case.batch, options).coreset(), within=REPEAT_SECONDS)
+    if case.operation == "merge, then coreset":
         halves = [slice(None, len(X) // 2), slice(len(X) // 2, None)]
         left, right = (_streamed(X[half], None if y is None else y[half], len(X), options) for half in halves)
-        call = partial(_merged_coreset, left, right)
-    elif case.operation == "max_discrepancy":
-        call = partial(max_discrepancy, X, y, compress(X, y, **options), loss=loss)
-    else:
-        call = partial(compress, X, y, **options)
-    return timed(call, within=REPEAT_SECONDS)
+        return timed(lambda: _merged_coreset(left, right), within=REPEAT_SECONDS)
+    if case.operation == "max_discrepancy":
+        core = compress(X, y, **options)
+        return timed(lambda: max_discrepancy(X, y, core, loss=loss), within=REPEAT_SECONDS)
+    return timed(lambda: compress(X, y, **options), within=REPEAT_SECONDS)
 
 
 def _streamed(X: np.ndarray, y: np.ndarray | None, batch: int, options: dict[str, Any]) -> Sketch:
@@ -131,10 +130,10 @@ def _command(case: Case, workload: Workload, X: np.ndarray, y: np.ndarray | None
 
 
 def _views(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    cells = table.assign(cell=[f"{row.seconds:.3g} s, {row.extra_mb:,.0f} MB" for row in table.itertuples()])
-    for axis, own in cells.groupby("axis", sort=False):
-        wide = own.pivot_table(index="loss", columns="value", values="cell", aggfunc="first", sort=False)
-        yield str(axis), wide.reset_index()
+    costs = table.assign(cost=[f"{row.seconds:.3g} s, {row.extra_mb:,.0f} MB" for row in table.itertuples()])
+    for axis, own in costs.groupby("axis", sort=False):
+        wide = own.pivot_table(index="loss", columns="value", values="cost", aggfunc="first", sort=False)
+        yield f"By {axis}", wide.reset_index()
 
 
 def _draw(table: pd.DataFrame, path: Path) -> None:

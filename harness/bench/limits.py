@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from halver.harness.bench.report import Report
 from halver.harness.bench.usage import on_threads, timed
@@ -30,7 +31,7 @@ def run(report: Report) -> None:
             rate = work / timed(call, runs=5).seconds / 1e9
             limit = limits.setdefault(unit, rate)
             rows.append({"call": what, "rate": rate, "unit": unit, "% of limit": 100 * rate / limit})
-    report.table("limits", rows, METHOD)
+    report.table("limits", pd.DataFrame(rows), METHOD)
 
 
 def _calls(*, scale: int) -> Iterator[tuple[str, str, float, Callable[[], object]]]:

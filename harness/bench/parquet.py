@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 from scipy.special import expit
 
@@ -39,7 +40,7 @@ def run(report: Report) -> None:
                 rows.append(
                     {"where": "two Dask workers", **_compress(paths[-1], "--scheduler", client.scheduler.address)}
                 )
-    report.table("parquet", rows, METHOD)
+    report.table("parquet", pd.DataFrame(rows), METHOD)
 
 
 def _compress(path: Path, *more: str) -> dict[str, float]:

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
 from pyarrow import csv
 
 from halver.harness.bench.report import Report
@@ -31,10 +32,11 @@ def run(report: Report) -> None:
             timing = timed_process(command, runs=runs, cwd=folder, env=env)
             rows.append({"what": what, "seconds": timing.seconds, "peak MB": timing.megabytes})
 
-        for loss in () if report.quick else ("Logistic", "GaussianKernel"):
-            script, cache = [sys.executable, "-c", SCRIPT.format(loss=loss)], str(folder / loss)
-            measure(f"first call after installation, {loss}", script, 1, NUMBA_CACHE_DIR=cache)
-            measure(f"import and compress 10,000 x 10, {loss}", script, runs, NUMBA_CACHE_DIR=cache)
+        if not report.quick:
+            for loss in ("Logistic", "GaussianKernel"):
+                script, cache = [sys.executable, "-c", SCRIPT.format(loss=loss)], str(folder / loss)
+                measure(f"first call after installation, {loss}", script, 1, NUMBA_CACHE_DIR=cache)
+                measure(f"import and compress 10,000 x 10, {loss}", script, runs, NUMBA_CACHE_DIR=cache)
         measure("import halver.solvers", [sys.executable, "-c", "import halver.solvers"], runs)
         measure("halver --help", [*HALVER, "--help"], runs)
         measure("halver compress --help", [*HALVER, "compress", "--help"], runs)
@@ -44,7 +46,7 @@ def run(report: Report) -> None:
         measure("halver compress, 10,000 x 10 CSV", command, runs)
         if not report.quick:
             rows.append({"what": "a sweep's overhead for each run", "seconds": _sweep_overhead(folder)})
-    report.table("startup", rows, METHOD.format(runs=runs))
+    report.table("startup", pd.DataFrame(rows), METHOD.format(runs=runs))
 
 
 def _sweep_overhead(folder: Path, few: int = 2, many: int = 202) -> float:
@@ -52,12 +54,6 @@ def _sweep_overhead(folder: Path, few: int = 2, many: int = 202) -> float:
     axes = "experiment=smoke dataset=breast_cancer solver=uniform size=16 trainer=none measure=[] runner.workers=1"
     seconds = []
     for number, count in enumerate((few, few, many)):
-        command = [
-            *HALVER,
-            "sweep",
-            *axes.split(),
-            f"name=overhead-{number}",
-            f"seed=[{','.join(map(str, range(count)))}]",
-        ]
+        command = [*HALVER, "sweep", *axes.split(), f"name=overhead-{number}", f"seed=range({count})"]
         seconds.append(timed_process(command, cwd=folder, env={"MLFLOW_TRACKING_URI": ""}).seconds)
     return (seconds[2] - seconds[1]) / (many - few)

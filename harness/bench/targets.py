@@ -41,6 +41,7 @@ scikit-learn has its default solver and tolerance. Excess loss is that of scikit
 the exact optimum on all rows; for the search, the worst at its first, middle and last penalties."""
 
 Row = dict[str, Any]
+Seconds = dict[int, float]  # For each number of threads.
 
 
 def run(report: Report) -> None:
@@ -54,17 +55,15 @@ def run(report: Report) -> None:
         except Skip as reason:
             print(f"skipped a comparison: {reason}")
     table = pd.DataFrame(rows)
-    method = METHOD.format(seeds=len(seeds))
-    details = table.drop(columns=["against", "target"])
-    report.table("targets", table, method, ("Summary", _summary(table)), ("Each table", details))
+    report.table("targets", table, METHOD.format(seeds=len(seeds)), ("Ratios", _summary(table)))
 
 
-def _row(
-    work: str, against: str, target: str, data: str, theirs: float, ours: dict[int, float], **errors: float
-) -> Row:
-    row = {"work": work, "against": against, "target": target, "data": data, "peer seconds": theirs}
-    row |= {f"seconds, threads = {count}": seconds for count, seconds in ours.items()}
-    row |= {f"time ratio, threads = {count}": theirs / seconds for count, seconds in ours.items()}
+def _row(work: str, against: str, target: str, data: str, theirs: Seconds, ours: Seconds, **errors: float) -> Row:
+    row: Row = {"work": work, "against": against, "target": target, "data": data}
+    for count in THREADS:
+        row[f"peer seconds, threads = {count}"] = theirs[count]
+        row[f"seconds, threads = {count}"] = ours[count]
+        row[f"time ratio, threads = {count}"] = theirs[count] / ours[count]
     return row | {name.replace("_", " "): value for name, value in errors.items()}
 
 
@@ -74,7 +73,7 @@ def _summary(table: pd.DataFrame) -> pd.DataFrame:
     return groups.agg(lambda values: values.prod(skipna=False) ** (1 / len(values))).reset_index()
 
 
-def _on_each(call: Callable[[], object]) -> dict[int, float]:
+def _on_each(call: Callable[[], object]) -> Seconds:
     seconds = {}
     for count in THREADS:
         with on_threads(count):
@@ -92,12 +91,13 @@ def _kernel_problem(name: str, most: int) -> tuple[np.ndarray, Loss, Callable[[A
     return X, loss, lambda summary: float(adversary(summary).upper_bound or 0)
 
 
-def _peer(solver: Solver, tasks: list[Task], mmd: Callable[[Any], float]) -> tuple[float, float, int]:
-    """Median seconds and MMD over the seeds, and the fewest rows kept."""
+def _peer(solver: Solver, tasks: list[Task], mmd: Callable[[Any], float]) -> tuple[Seconds, float, int]:
+    """Median seconds and MMD over the seeds, and the fewest rows kept. The peers use one thread."""
     solver.build(replace(tasks[0], X=tasks[0].X[:256], size=16))  # Imports and compilation, on a few rows.
     timings = [timed(partial(solver.build, task), runs=1) for task in tasks]
     kept = min(len(timing.result.weights) for timing in timings)
-    return median(timing.seconds for timing in timings), median(mmd(timing.result) for timing in timings), kept
+    seconds = dict.fromkeys(THREADS, median(timing.seconds for timing in timings))
+    return seconds, median(mmd(timing.result) for timing in timings), kept
 
 
 def _thinning(seeds: range, quick: bool) -> Iterator[Row]:
@@ -128,14 +128,10 @@ def _stream(seeds: range, quick: bool) -> Iterator[Row]:
         sketches, most = zip(*(_sketched(X, loss, buffer, seed) for seed in seeds), strict=True)
         ours = median(mmd(sketch.held()) for sketch in sketches)
         errors = {"error": ours} | ({"error_ratio": error / ours} if ours and max(most) <= room else {})
-        work, target = (
-            f"Kernel sketch of a stream, buffer {buffer or 'by default'}",
-            "100x the rows a second, 2x lower error",
-        )
+        work = f"Kernel sketch of {len(X):,} rows, buffer {buffer or 'by default'}"
         data = f"{name}, {len(X):,} rows; at most {max(most):,} held, against {kept:,} in room for {room:,}"
-        yield _row(
-            work, "DataSketches", target, data, seconds, _on_each(partial(_sketched, X, loss, buffer, 0)), **errors
-        )
+        times = _on_each(partial(_sketched, X, loss, buffer, 0))
+        yield _row(work, "DataSketches", "100x the rows a second, 2x lower error", data, seconds, times, **errors)
 
 
 def _path(X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, penalties: Any) -> list[np.ndarray]:
@@ -158,9 +154,10 @@ def _logistic(seeds: range, quick: bool) -> Iterator[Row]:
         core = compress(X, y, size=size, loss=Logistic())
         return _path(core.X, np.asarray(core.y), core.weights, penalties)
 
+    data = f"{n:,} x {d} logistic, to {size:,}"
     for work, against, target, penalties in (
-        ("Compress, then fit", "one scikit-learn fit", "2x faster, excess loss under 1e-4", [1.0]),
-        ("Compress, then search 30 penalties", "that search, warm-started", "10x faster", PENALTIES),
+        (f"{data}, then a fit", "one scikit-learn fit", "2x faster, excess loss under 1e-4", [1.0]),
+        (f"{data}, then a search of 30 penalties", "that search, warm-started", "10x faster", PENALTIES),
     ):
         objective = partial(logistic_objective, X, y)
         fitted = shortcut(penalties)
@@ -169,7 +166,4 @@ def _logistic(seeds: range, quick: bool) -> Iterator[Row]:
             objective(q, l2=l2) / objective(exact_fit(X, y, np.ones(n), l2=l2), l2=l2) - 1 for l2, q in checked
         )
         theirs, ours = _on_each(partial(_path, X, y, None, penalties)), _on_each(partial(shortcut, penalties))
-        row = _row(
-            work, against, target, f"{n:,} x {d} logistic, to {size:,}", theirs[THREADS[0]], ours, excess_loss=excess
-        )
-        yield row | {f"time ratio, threads = {count}": theirs[count] / ours[count] for count in THREADS}
+        yield _row(work, against, target, data, theirs, ours, excess_loss=excess)

@@ -12,7 +12,7 @@ from halver.harness.protocols import Summary
 from halver.harness.training.exact import Exact
 
 CLASSES, CLUSTERS, FREEDOM = 5, 8, 6
-CHUNK_CELLS = 1 << 20
+CHUNK_VALUES = 1 << 20
 """Rows are drawn a few megabytes at a time, so that drawing them needs little more memory than they fill."""
 
 ROW_GROUP_ROWS = 1_000_000
@@ -60,7 +60,7 @@ def draw(n: int, d: int, *, seed: int = 0) -> Sample:
     models, shares = world.normal(size=(d, CLASSES)) / np.sqrt(d), world.dirichlet(np.ones(CLUSTERS))
     rng = np.random.default_rng([seed, d])
     sample = Sample(np.empty((n, d)), np.empty(n, int), np.empty(n, int), np.empty(n))
-    step = 1 + CHUNK_CELLS // d
+    step = 1 + CHUNK_VALUES // d
     for start in range(0, n, step):
         count, rows = min(step, n - start), slice(start, start + step)
         X = rng.normal(size=(count, d)) / np.sqrt(rng.chisquare(FREEDOM, (count, 1)) / FREEDOM)

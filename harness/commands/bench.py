@@ -7,14 +7,15 @@ from importlib import import_module
 from pathlib import Path
 
 BENCHMARKS = {
+    "sampling": "excess training loss beside the samplers, for classifiers and on wide rows",
     "frontier": "error against time for the Gaussian kernel, beside the peers",
     "targets": "speed and error as ratios to goodpoints, DataSketches and scikit-learn, on two threads and on one",
     "grid": "time and extra memory of every loss, method and operation, across n, d and size",
     "startup": "first compilation, whole-process start-up, and a sweep's overhead for each run",
     "parquet": "2 and 20 million rows through `halver compress`, in one process and on two Dask workers",
-    "limits": "the hot loops against this machine's arithmetic and memory bandwidth",
+    "limits": "single calls against this machine's arithmetic and memory bandwidth",
 }
-"""Each name is a module here with `run(report: Report) -> None`."""
+"""Each name is a module of `halver.harness.bench` with `run(report: Report) -> None`."""
 
 
 def main(argv: list[str]) -> int:
@@ -29,23 +30,25 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--quick", action="store_true", help="tiny sizes, which show only that a benchmark runs")
     parser.add_argument("--full", action="store_true", help="time every loss at the grid's extremes, not one of a kind")
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="default: results/bench, or results/bench-quick")
+    parser.add_argument("--page", type=Path, metavar="FILE", help="also write each table into its block of this page")
     options = parser.parse_args(argv)
-    for name in set(options.names) - set(BENCHMARKS):
-        parser.error(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"there is no benchmark {unknown[0]!r}; choose from {', '.join(BENCHMARKS)}")
 
     from halver.harness.bench.report import Report
 
     folder = options.out or Path("results", "bench-quick" if options.quick else "bench")
-    report = Report(folder, quick=options.quick, full=options.full)
-    status = 0
+    folder.mkdir(parents=True, exist_ok=True)
+    report = Report(folder, quick=options.quick, full=options.full, page=options.page)
     for name in options.names or BENCHMARKS:
         print(f"{name}: {BENCHMARKS[name]}", flush=True)
         start = time.perf_counter()
         try:
             import_module(f"halver.harness.bench.{name}").run(report)
         except (ValueError, OSError) as error:
-            print(f"halver bench: {name} could not run: {error}", file=sys.stderr)
-            status = 1
+            report.failures.append(f"{name} could not run: {error}")
         print(f"{name} took {time.perf_counter() - start:.0f} s\n", flush=True)
     print(f"Tables and figures: {report.folder}")
-    return status
+    for failure in report.failures:
+        print(f"halver bench: {failure}", file=sys.stderr)
+    return int(bool(report.failures))
