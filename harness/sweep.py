@@ -1,8 +1,7 @@
 """A sweep: run what is missing of an experiment, log it, and draw its figures."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 from filelock import FileLock, Timeout
 from tqdm import tqdm
@@ -18,7 +17,7 @@ from halver.harness.reports.standings import standings
 from halver.harness.running.dispatch import dispatch
 from halver.harness.running.outcome import FAILURES, Outcome
 
-PROGRESS_SECONDS = (0.2, 15)  # Between updates of the bar: on a terminal, and in a log file.
+TERMINAL_SECONDS, LOG_SECONDS = 0.2, 15  # Between updates of the progress bar.
 
 
 def sweep(experiment: Experiment) -> int:
@@ -31,7 +30,8 @@ def sweep(experiment: Experiment) -> int:
     data = load_data(runs)
     skipped = obstacles(runs, data)
 
-    with _alone_in(experiment):
+    folder.mkdir(parents=True, exist_ok=True)
+    with _acquired(FileLock(folder / ".lock")):
         store, tracker = Store(folder), Tracker(settings.results, experiment.name)
         records: dict[str, Record] = {}
 
@@ -51,7 +51,7 @@ def sweep(experiment: Experiment) -> int:
         print(f"{experiment.name}: {len(runs)} runs, {len(pending)} to compute", flush=True)
 
         if pending:
-            pause = PROGRESS_SECONDS[not sys.stderr.isatty()]
+            pause = TERMINAL_SECONDS if sys.stderr.isatty() else LOG_SECONDS
             with runner.lanes(settings.threads) as lanes:
                 outcomes = dispatch(pending, data, lanes, time_limit=settings.time_limit)
                 for run, outcome in tqdm(outcomes, total=len(pending), unit="run", smoothing=0, mininterval=pause):
@@ -67,17 +67,10 @@ def sweep(experiment: Experiment) -> int:
     return int(table["status"].isin(FAILURES).any())
 
 
-@contextmanager
-def _alone_in(experiment: Experiment) -> Iterator[None]:
+def _acquired(lock: FileLock) -> AbstractContextManager:
     """A second sweep of the same experiment waits for the first, and then reuses its runs."""
-    experiment.folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(experiment.folder / ".lock")
     try:
-        lock.acquire(blocking=False)
+        return lock.acquire(blocking=False)
     except Timeout:
-        print(f"Waiting for another sweep in {experiment.folder}", flush=True)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+        print(f"Waiting for another sweep to release {lock.lock_file}", flush=True)
+        return lock.acquire()

@@ -25,15 +25,13 @@ def is_path(value: Any) -> bool:
     return isinstance(value, str) and os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111 (pathlib raises)
 
 
-def with_quoted_path(text: str) -> str:
-    """The same override, with the name of a file that exists in quotes, so that its commas and brackets are text."""
-    key, _, value = text.partition("=")
-    return f"{key}={quoted(value)}" if key_of(text) in PATH_KEYS and is_path(value) else text
-
-
 def parsed(text: str) -> Override:
+    """The name of a file that exists is put in quotes, so that its commas and brackets are text."""
+    key, _, value = text.partition("=")
+    if key_of(text) in PATH_KEYS and is_path(value):
+        text = f"{key}={quoted(value)}"
     try:
-        return OverridesParser.create().parse_overrides([with_quoted_path(text)])[0]
+        return OverridesParser.create().parse_overrides([text])[0]
     except OverrideParseException as error:
         hint = """write key=value, or "key='value'" if the value has accents or symbols"""
         raise ConfigError(f"cannot read the override {text}: {hint}") from error

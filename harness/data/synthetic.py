@@ -1,6 +1,7 @@
 """Synthetic tables. Each varies one property of the rows; labels and targets follow a noisy linear model."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -68,9 +69,6 @@ class Duplicated(Gaussian):
     copies: int
 
     def load(self) -> Table:
-        X, label, target = (np.repeat(part, self.copies, axis=0)[: self.n] for part in self.draw(self.distinct))
+        distinct = self.draw(ceil(self.n / self.copies))
+        X, label, target = (np.repeat(part, self.copies, axis=0)[: self.n] for part in distinct)
         return Table(X, label, target)
-
-    @property
-    def distinct(self) -> int:
-        return -(-self.n // self.copies)

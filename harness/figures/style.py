@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +59,7 @@ def text(label: object) -> str:
 def styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Colour, marker and legend entry for each series."""
     labels = list(dict.fromkeys(labels))
-    taken = {METHODS.index(label) for label in labels if label in METHODS}
-    free = (slot for slot in count(len(METHODS) if taken else 0))
+    free = count(len(METHODS) if set(labels) & set(METHODS) else 0)
     slots = {label: METHODS.index(label) if label in METHODS else next(free) for label in labels}
     return {
         label: {"color": COLOURS[slot % len(COLOURS)], "marker": MARKERS[slot % len(MARKERS)], "label": text(label)}
@@ -84,7 +84,7 @@ def panels(
     Up to two across fill a column; more, or `wide` ones, fill a page. `tall` scales their height.
     """
     across = min(across, len(titles))
-    down, width = -(-len(titles) // across), PAGE_INCHES if wide or across > 2 else COLUMN_INCHES
+    down, width = ceil(len(titles) / across), PAGE_INCHES if wide or across > 2 else COLUMN_INCHES
     with mpl.rc_context(RC):
         figure = Figure(layout="constrained")
         axes = [figure.add_subplot(down, across, place + 1, title=text(title)) for place, title in enumerate(titles)]
@@ -113,8 +113,8 @@ def _legend(figure: Figure, axes: list[Axes], width: float) -> int:
     if not entries:
         return 0
     columns = max(1, int(width * LEGEND_CHARACTERS_PER_INCH / (max(map(len, entries)) + 3)))
-    lines = -(-len(entries) // columns)
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=-(-len(entries) // lines))
+    lines = ceil(len(entries) / columns)
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=ceil(len(entries) / lines))
     return lines
 
 
@@ -131,10 +131,9 @@ def curves(
     for label, own in runs.groupby(series, sort=False):
         groups = own.groupby(along or x)
         places = groups[x].median()
-        low, high = (
-            groups[y].quantile(level, interpolation=side) for level, side in zip(BAND, ("lower", "higher"), strict=True)
-        )
-        median, low, high = (values.replace(np.inf, top) for values in (groups[y].median(), low, high))
+        median = groups[y].median().replace(np.inf, top)
+        low = groups[y].quantile(BAND[0], interpolation="lower").replace(np.inf, top)
+        high = groups[y].quantile(BAND[1], interpolation="higher").replace(np.inf, top)
         colour = looks[str(label)]["color"]
         axes.plot(places, median, **looks[str(label)])
         axes.fill_between(places, low, high, color=colour, alpha=0.18, linewidth=0)
@@ -167,7 +166,7 @@ def logarithmic(axes: Axes, side: str, values: Any, *, ticks: bool = False) -> N
     axis.set_minor_locator(NullLocator())
     low, high = axis.get_view_interval()
     if ticks:
-        shown = values[:: -(-len(values) // 5)]
+        shown = values[:: ceil(len(values) / 5)]
         axis.set_ticks(shown, [f"{value:g}" for value in shown])
     elif high / low > 100:
         axis.set_major_locator(LogLocator(numticks=6))

@@ -25,7 +25,7 @@ class DensitySketch:
         with needing(extra="peers"):
             import datasketches
 
-        class Kernel(datasketches.KernelFunction):
+        class PairKernel(datasketches.KernelFunction):
             """The library calls back into Python for each pair. This is three times quicker than its own kernel."""
 
             def __call__(self, a: np.ndarray, b: np.ndarray) -> float:
@@ -35,7 +35,7 @@ class DensitySketch:
         k = self.k or level_size(n, task.size)
         if n * k > MOST_PAIRS:
             raise Skip(f"DataSketches would leak several GB for {n:,} rows in levels of {k:,}")
-        sketch = datasketches.density_sketch(k, d, Kernel())
+        sketch = datasketches.density_sketch(k, d, PairKernel())
         for row in task.X.tolist():
             sketch.update(row)
         points, weights = (np.array(values, float) for values in zip(*sketch, strict=True))

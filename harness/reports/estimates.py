@@ -19,7 +19,9 @@ def number(value: float) -> str:
         return "n/a" if np.isnan(value) else str(value)
     if value and not 1e-3 <= abs(value) < 1e5:
         return f"{value:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
-    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:#.{2 if abs(value) < 1 else 3}g}"
+    if abs(value) >= 100:
+        return f"{float(f'{value:.3g}'):,.0f}"
+    return f"{value:#.2g}" if abs(value) < 1 else f"{value:#.3g}"
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,13 @@ class Estimate:
     def __str__(self) -> str:
         return f"{number(self.value)} [{number(self.low)}, {number(self.high)}]"
 
-    def verdict(self, pivot: float, *, above: str, below: str, unclear: str) -> str:
-        """The words for where the whole interval lies."""
-        return above if self.low > pivot else below if self.high < pivot else unclear
-
     def factor(self) -> str:
-        """A ratio (rival's error) / (ours), in words that say how ours compares."""
-        inverse = Estimate(1 / self.value, 1 / self.high, 1 / self.low)
-        return self.verdict(
-            1,
-            above=f"{self} times lower",
-            below=f"{inverse} times higher",
-            unclear=f"not clearly different (lower by a factor of {self})",
-        )
+        """A ratio (rival's error) / (ours), in words that say how ours compares. The whole interval must agree."""
+        if self.low > 1:
+            return f"{self} times lower"
+        if self.high < 1:
+            return f"{Estimate(1 / self.value, 1 / self.high, 1 / self.low)} times higher"
+        return f"not clearly different (lower by a factor of {self})"
 
 
 def mean(by_seed: pd.Series) -> Estimate:
@@ -108,6 +104,12 @@ def unpack(runs: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """One line for each position in columns that hold lists of the same length."""
     lists = {column: runs[column].map(json.loads) for column in columns}
     return runs.assign(**lists).explode(list(columns), ignore_index=True).astype(dict.fromkeys(columns, float))
+
+
+def how_often(count: int, cases: int) -> str:
+    if count > cases / 2:
+        return "Mostly"
+    return "Sometimes" if count else "No"
 
 
 def listed(names: Any) -> str:

@@ -9,7 +9,7 @@ MAX_REASONS = 5
 
 
 def standings(table: pd.DataFrame) -> str:
-    """For each loss and error, the solver with the lowest median in the most cells, a cell being a setting and size."""
+    """For each loss and error, the solver with the lowest median in the most contests, one for each setting and size."""
     runs = successes(table)
     lines = [
         {"loss": loss, "error": name, **_winner(measured, column)}
@@ -28,7 +28,7 @@ def standings(table: pd.DataFrame) -> str:
 
 
 def _winner(runs: pd.DataFrame, column: str) -> dict[str, str]:
-    """Ratios are geometric means over the cells in which both solvers ran."""
+    """Ratios are geometric means over the contests in which both solvers ran."""
     medians = runs.groupby([*SETTING, "size", "solver"], dropna=False)[column].median().unstack("solver")
     wins = medians.idxmin(axis=1).value_counts()
     best = wins.index[0]
@@ -41,7 +41,7 @@ def _winner(runs: pd.DataFrame, column: str) -> dict[str, str]:
 
     return {
         "winner": best,
-        "cells won": f"{wins.iloc[0]}/{len(medians)}",
+        "contests won": f"{wins.iloc[0]}/{len(medians)}",
         "below the rest": lead(medians.drop(columns=best).min(axis=1)),
         "below uniform": lead(medians.get("uniform")),
     }

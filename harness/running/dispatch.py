@@ -22,6 +22,7 @@ def dispatch(
     pool = ThreadPoolExecutor(len(lanes))
 
     def feed(lane: Lane, problem: str | None) -> None:
+        """Give the lane more of its problem, or else one that no lane has begun, or else the longest queue's."""
         if problem is None or not waiting[problem]:
             problem = untouched.popleft() if untouched else max(waiting, key=lambda each: len(waiting[each]))
         if waiting[problem]:

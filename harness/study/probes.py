@@ -79,7 +79,7 @@ class Weak:
         offsets *= np.array(self.radii)[:, None, None] / np.linalg.norm(offsets, axis=-1, keepdims=True)
         offsets[1] += optimum
         queries = offsets.reshape(-1, len(optimum))
-        blocks = np.array_split(queries, -(-len(queries) // QUERY_BLOCK))
+        blocks = np.array_split(queries, range(QUERY_BLOCK, len(queries), QUERY_BLOCK))
         full = np.concatenate(
             [problem.loss.values(problem.X, np.asarray(problem.y), block).sum(axis=0) for block in blocks]
         )

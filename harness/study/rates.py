@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from halver.harness.figures.style import curves, panels, styles
-from halver.harness.reports.estimates import Estimate, by, listed, number, slope, where
+from halver.harness.reports.estimates import Estimate, by, how_often, listed, number, slope, where
 from halver.harness.study.section import Section
 
 QUESTION = "Does discrepancy's error fall like 1/size, where sampling's falls like 1/sqrt(size)?"
@@ -41,7 +41,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
     fast = [title for title, each in slopes["discrepancy"].items() if each.high < MIDWAY]
     slow = [title for title, each in slopes["discrepancy"].items() if each.low > MIDWAY]
     count = len(slopes["discrepancy"])
-    verdict = "Yes" if len(fast) == count else "Mostly" if len(fast) > count / 2 else "Sometimes" if fast else "No"
+    verdict = "Yes" if len(fast) == count else how_often(len(fast), count)
     widths = pd.Series({title: own["d"].iloc[0] for title, own in zip(titles, settings.values(), strict=True)})
     fitted = pd.Series({title: each.value for title, each in slopes["discrepancy"].items()}, dtype=float)
     by_dimension = [f"{number(value)} at d = {d}" for d, value in fitted.groupby(widths).mean().items()]

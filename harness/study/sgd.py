@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from halver.harness.figures.style import dots, panels, styles
-from halver.harness.reports.estimates import Estimate, by, listed, number, ratio, typical, where
+from halver.harness.reports.estimates import Estimate, by, how_often, listed, number, ratio, typical, where
 from halver.harness.study.section import Section
 
 QUESTION = "Do equal weights train better under SGD?"
@@ -41,7 +41,7 @@ def answer(runs: pd.DataFrame, figure: Path) -> Section:
 
     cases = [gain(kind, pair, dataset=dataset) for kind in ("sgd", "mlp") for pair in PAIRS for dataset in datasets]
     better, worse = sum(each.low > 1 for each in cases), sum(each.high < 1 for each in cases)
-    verdict = "Mostly" if better > len(cases) / 2 else "Sometimes" if better else "No" if worse else "No sign of it"
+    verdict = how_often(better, len(cases)) if better or worse else "No sign of it"
     exact, stochastic = (where(tuned[kind], solver="hybrid") for kind in ("exact", "sgd"))
     spreads = [f"{number(own['weight_spread'].mean())} for {solver}" for solver, own in by(runs, "solver").items()]
     return Section(

@@ -17,7 +17,7 @@ def density_scorer(problem: Problem, kernel: Kernel) -> Scorer:
     test_norms = kernel.gram(test, test).diagonal() if len(test) else None
 
     def embedding(summary: Summary, points: np.ndarray) -> np.ndarray:
-        blocks = np.array_split(points, -(-len(points) // SAMPLE_ROWS))
+        blocks = np.array_split(points, range(SAMPLE_ROWS, len(points), SAMPLE_ROWS))
         return np.concatenate([summary.weights @ kernel.gram(summary.X, block) for block in blocks]) / len(problem.X)
 
     def score(summary: Summary, seed: int) -> Metrics:

@@ -1,4 +1,4 @@
-"""Each loss's own model, fitted as tightly as float64 allows. None of this shares code with the solvers' pilot fits."""
+"""Each loss's own model, fitted as tightly as float64 allows. None of this shares code with the solvers' fits."""
 
 import warnings
 from collections.abc import Callable

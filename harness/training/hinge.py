@@ -38,9 +38,9 @@ def _iterate(
 
     def newton(products: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         """The step that changes primal * dual by `products`, and the length at which it leaves the positive orthant."""
-        pull = products[0] / dual[0] - products[1] / dual[1] - infeasible
-        dq = inverse @ ((stiffness * pull) @ Z - gradient)
-        d_dual = np.outer([1.0, -1.0], stiffness * (pull - Z @ dq))
+        right_side = products[0] / dual[0] - products[1] / dual[1] - infeasible
+        dq = inverse @ ((stiffness * right_side) @ Z - gradient)
+        d_dual = np.outer([1.0, -1.0], stiffness * (right_side - Z @ dq))
         d_primal = (products - primal * d_dual) / dual
         return dq, d_primal, d_dual, 1 / max(1.0, np.max(-d_primal / primal), np.max(-d_dual / dual))
 

@@ -30,7 +30,7 @@ def test_the_slope_of_a_power_law():
     )
 
 
-def test_lists_in_cells_unpack_in_step():
+def test_stored_lists_unpack_in_step():
     assert unpack(pd.DataFrame({"a": ["[1, 2]"], "b": ["[3, 4]"]}), "a", "b").to_numpy().tolist() == [[1, 3], [2, 4]]
 
 
