@@ -45,7 +45,7 @@ def sweep(experiment: Experiment) -> int:
             if run.identity in reusable:
                 keep(reusable[run.identity])
             elif run.identity in skipped:
-                keep(store.save(run, data[run.data_identity], Outcome("skipped", skipped[run.identity])))
+                keep(store.save(run, data[run.problem_identity], Outcome("skipped", skipped[run.identity])))
             else:
                 pending.append(run)
         print(f"{experiment.name}: {len(runs)} runs, {len(pending)} to compute", flush=True)
@@ -55,7 +55,7 @@ def sweep(experiment: Experiment) -> int:
             with runner.lanes(settings.threads) as lanes:
                 outcomes = dispatch(pending, data, lanes, time_limit=settings.time_limit)
                 for run, outcome in tqdm(outcomes, total=len(pending), unit="run", smoothing=0, mininterval=pause):
-                    keep(store.save(run, data[run.data_identity], outcome))
+                    keep(store.save(run, data[run.problem_identity], outcome))
 
         write_table(folder, [{"part": parts[run.identity], **records[run.identity].row()} for run in runs])
         table = read_table(folder)

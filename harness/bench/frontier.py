@@ -72,7 +72,7 @@ def _draw(points: pd.DataFrame, path: Path) -> None:
         for title, panel in zip(titles, axes, strict=True):
             own = points[points["data"] == title]
             for family, line in own.groupby("family", sort=False):
-                look = looks[str(family)] | {"label": FAMILIES.get(str(family), family)}
+                look: dict = looks[str(family)] | {"label": FAMILIES.get(str(family), family)}
                 panel.plot(line["seconds"], line["MMD"], **look, markersize=4)
             logarithmic(panel, "x", own["seconds"])
             logarithmic(panel, "y", own["MMD"])

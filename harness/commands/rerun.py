@@ -36,7 +36,7 @@ def main(argv: list[str]) -> int:
     allow_imports_from(Path.cwd())
     for _, component in run.components():
         component.create()
-    data = load_data([run])[run.data_identity]
+    data = load_data([run])[run.problem_identity]
     with closing(Worker()) as worker:
         outcome = worker(run, data, math.inf)
 

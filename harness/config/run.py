@@ -98,14 +98,9 @@ class Run:
         return digest(asdict(self))
 
     @cached_property
-    def data_identity(self) -> str:
-        """Equal for runs on the same training and test rows."""
-        return digest(self.dataset.config, self.rows, self.test_share, self.scale)
-
-    @cached_property
     def problem_identity(self) -> str:
-        """Equal for runs that can share reference fits and full-data sums."""
-        return digest(self.data_identity, self.loss.config)
+        """Equal for runs that can share their rows, reference fits and full-data sums."""
+        return digest(self.dataset.config, self.rows, self.test_share, self.scale, self.loss.config)
 
     @property
     def solver_seed(self) -> int:

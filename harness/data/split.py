@@ -9,11 +9,12 @@ from halver.harness.config.run import DIGEST_CHARACTERS
 from halver.harness.protocols import Table
 
 SPLIT_SEED = 0  # Fixed, so that every run on a data set sees the same rows and can share its reference fits.
+UNBOUNDED = (-np.inf, np.inf)
 MAX_TEST_ROWS = 20_000  # Accuracy is then known to about 0.3%, and scoring stays cheaper than building.
 
 
 @dataclass(frozen=True)
-class Rows:
+class Examples:
     """Features, with `y` for each kind of loss that the table supports: "none", "class" or "number"."""
 
     X: np.ndarray
@@ -24,8 +25,8 @@ class Rows:
 class Split:
     """Shuffled training rows and held-out rows. The fingerprint changes whenever either does."""
 
-    train: Rows
-    test: Rows
+    train: Examples
+    test: Examples
     fingerprint: str
 
 
@@ -39,8 +40,14 @@ def fingerprint(*arrays: np.ndarray | None) -> str:
     return hashed.hexdigest()[:DIGEST_CHARACTERS]
 
 
-def split(table: Table, *, rows: int | None, test_share: float, scale: bool) -> Split:
-    """Shuffle, hold out a share, and keep at most `rows` of the rest for training."""
+def split(
+    table: Table, *, rows: int | None, test_share: float, scale: bool, target_range: tuple[float, float] = UNBOUNDED
+) -> Split:
+    """Shuffle, hold out a share, and keep at most `rows` of the rest for training.
+
+    Scaling keeps a numeric target within `target_range`. It is centred only if the range has no bound, and divided
+    only if it has none but 0.
+    """
     X = _finite("X", table.X)
     if X.ndim != 2 or len(X) < 2 or X.shape[1] < 1:
         raise ValueError(f"X must be a matrix with at least two rows and a column, not of shape {X.shape}")
@@ -51,28 +58,33 @@ def split(table: Table, *, rows: int | None, test_share: float, scale: bool) -> 
     held = int(test_share * len(X))
     train, test = order[held:][:rows], order[:held][:MAX_TEST_ROWS]
 
-    def scaled(values: np.ndarray, *, together: bool) -> list[np.ndarray]:
-        parts = [values[train], values[test]]
-        if scale:
-            mean, variance = parts[0].mean(axis=0), parts[0].var(axis=0)
-            spread = np.sqrt(variance.mean()) if together else np.where(np.ptp(parts[0], axis=0), np.sqrt(variance), 0)
-            for part in parts:
-                part -= mean
-                part /= np.where(spread > 0, spread, 1.0)
-        return parts
-
-    y: dict[str, list] = {"none": [None, None]}
+    train_y: dict[str, np.ndarray | None] = {"none": None}
+    test_y = dict(train_y)
     if table.label is not None:
         label = np.asarray(table.label)
-        classes, codes = np.unique(label[train], return_inverse=True)
+        classes, train_y["class"] = np.unique(label[train], return_inverse=True)
         # No model of the training rows can predict, or be scored on, a class that they lack.
         test = test[np.isin(label[test], classes)]
-        y["class"] = [codes, np.searchsorted(classes, label[test])]
+        test_y["class"] = np.searchsorted(classes, label[test])
     if table.target is not None:
-        y["number"] = scaled(_finite("target", table.target), together=False)
-    features = scaled(X, together=table.same_units)
-    sides = [Rows(features[side], {kind: pair[side] for kind, pair in y.items()}) for side in (0, 1)]
-    return Split(sides[0], sides[1], fingerprint(*(array for side in sides for array in (side.X, *side.y.values()))))
+        target = _finite("target", table.target)
+        train_y["number"], test_y["number"] = targets = target[train], target[test]
+        if scale and set(target_range) <= {0, *UNBOUNDED}:
+            _standardise(*targets, centre=target_range == UNBOUNDED)
+    train_X, test_X = X[train], X[test]
+    if scale:
+        _standardise(train_X, test_X, together=table.same_units)
+    hashed = fingerprint(train_X, *train_y.values(), test_X, *test_y.values())
+    return Split(Examples(train_X, train_y), Examples(test_X, test_y), hashed)
+
+
+def _standardise(train: np.ndarray, test: np.ndarray, *, centre: bool = True, together: bool = False) -> None:
+    """In place, by the training rows' means and standard deviations. A constant column is not divided."""
+    mean, variance = train.mean(axis=0) if centre else 0.0, train.var(axis=0)
+    spread = np.sqrt(variance.mean()) if together else np.where(np.ptp(train, axis=0), np.sqrt(variance), 0)
+    for values in (train, test):
+        values -= mean
+        values /= np.where(spread > 0, spread, 1.0)
 
 
 def _finite(name: str, values: np.ndarray) -> np.ndarray:

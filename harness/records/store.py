@@ -77,7 +77,7 @@ class Store:
 
     def reusable(self, runs: list[Run], data: dict[str, Split]) -> dict[str, Record]:
         """By identity, the latest success of each run that is whole and was made from the present data and code."""
-        fingerprints = {run.identity: data[run.data_identity].fingerprint for run in runs}
+        fingerprints = {run.identity: data[run.problem_identity].fingerprint for run in runs}
         installed, current = Installed(), []
         for path in self.folder.glob("runs/*.json"):
             with suppress(Exception):  # Damaged files raise errors of many kinds, and their runs are computed again.

@@ -9,7 +9,7 @@ MAX_REASONS = 5
 
 
 def standings(table: pd.DataFrame) -> str:
-    """For each loss and error, the solver with the lowest median in the most contests, one for each setting and size."""
+    """For each loss and error, the solver with the lowest median in the most contests: one a setting and size."""
     runs = successes(table)
     lines = [
         {"loss": loss, "error": name, **_winner(measured, column)}

@@ -27,7 +27,7 @@ def dispatch(
             problem = untouched.popleft() if untouched else max(waiting, key=lambda each: len(waiting[each]))
         if waiting[problem]:
             run = waiting[problem].popleft()
-            active[pool.submit(lane, run, data[run.data_identity], time_limit)] = lane, run
+            active[pool.submit(lane, run, data[run.problem_identity], time_limit)] = lane, run
 
     try:
         for lane in lanes:

@@ -28,7 +28,7 @@ def runs_of(*overrides):
 
 def execute(runs):
     executor, data = Executor(), load_data(runs)
-    outcomes = [executor(run, data[run.data_identity], 600) for run in runs]
+    outcomes = [executor(run, data[run.problem_identity], 600) for run in runs]
     assert [outcome.reason for outcome in outcomes] == [""] * len(runs)
     return [outcome.metrics for outcome in outcomes]
 
@@ -73,7 +73,7 @@ def test_a_build_that_compiled_is_not_the_one_timed():
 )
 def test_a_trainer_that_cannot_train_skips_the_run(loss, trainer):
     (run,) = runs_of(f"loss={loss}", f"trainer={trainer}", "solver=uniform")
-    outcome = Executor()(run, load_data([run])[run.data_identity], 600)
+    outcome = Executor()(run, load_data([run])[run.problem_identity], 600)
     assert (outcome.status, outcome.metrics) == ("skipped", {})
     assert trainer in outcome.reason.lower()
 
