@@ -9,6 +9,8 @@ from halver.harness.data.split import Split
 from halver.harness.running.outcome import Outcome
 from halver.harness.running.runners import Lane
 
+WAKE_SECONDS = 0.2  # Once Polars is loaded, as MLflow loads it, Ctrl-C no longer interrupts a wait.
+
 
 def dispatch(
     runs: list[Run], data: Mapping[str, Split], lanes: list[Lane], *, time_limit: float
@@ -33,7 +35,7 @@ def dispatch(
         for lane in lanes:
             feed(lane, None)
         while active:
-            for future in wait(active, return_when=FIRST_COMPLETED).done:
+            for future in wait(active, WAKE_SECONDS, return_when=FIRST_COMPLETED).done:
                 lane, run = active.pop(future)
                 yield run, future.result()
                 feed(lane, run.problem_identity)

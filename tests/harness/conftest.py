@@ -72,6 +72,7 @@ class Lab:
 
     def __init__(self, folder: Path):
         self.folder = folder
+        self.processes = []
 
     def write(self, files):
         for name, text in files.items():
@@ -81,7 +82,8 @@ class Lab:
     def start(self, *arguments):
         """The command in a process of its own."""
         command = [sys.executable, "-m", "halver.harness.cli", *arguments]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True))
+        return self.processes[-1]
 
     def halver(self, *arguments, status=0):
         """The command in this process, which saves the seconds that its imports take."""
@@ -102,17 +104,6 @@ class Lab:
         return client.search_runs([client.get_experiment_by_name(name).experiment_id])
 
 
-@pytest.fixture(scope="session")
-def empty_database(tmp_path_factory):
-    """Creating MLflow's schema takes seconds, so the tests copy one."""
-    folder = tmp_path_factory.mktemp("mlflow")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        patch.chdir(folder)
-        connect(folder).search_experiments()
-    return folder / "mlflow.db"
-
-
 @pytest.fixture
 def lab(tmp_path, monkeypatch, empty_database):
     folder = tmp_path / "Zoë's lab #1, 50%25? ${x}"
@@ -120,11 +111,14 @@ def lab(tmp_path, monkeypatch, empty_database):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    Lab(folder).write({"lab.py": PLUGIN} | {f"conf/{name}.yaml": text for name, text in CONF.items()})
+    lab = Lab(folder)
+    lab.write({"lab.py": PLUGIN} | {f"conf/{name}.yaml": text for name, text in CONF.items()})
     np.save(folder / "rows.npy", np.random.default_rng(0).normal(size=(200, 3)))
     (folder / "results").mkdir()
     shutil.copy(empty_database, folder / "results")
-    yield Lab(folder)
+    yield lab
+    for process in lab.processes:
+        process.kill()
     for path in folder.iterdir():  # The next test's modules may have the same names.
         if str(folder) in str(getattr(sys.modules.get(path.stem), "__file__", "")):
             del sys.modules[path.stem]

@@ -64,7 +64,7 @@ def test_stopped_sweeps_finish_with_the_table_of_an_unbroken_one(lab):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(stop)
-        output = process.communicate(timeout=300)[0]  # It returns only once the worker has let go of the pipe too.
+        output = process.communicate(timeout=120)[0]  # It returns only once the worker has let go of the pipe too.
         assert process.returncode == status
         assert "Traceback" not in output
         (lab.folder / "waiting").unlink()
@@ -81,7 +81,7 @@ def test_stopped_sweeps_finish_with_the_table_of_an_unbroken_one(lab):
 def test_sweeps_that_share_a_new_folder_do_each_run_once(lab):
     (lab.folder / "results/mlflow.db").unlink()
     processes = [lab.start("sweep", "experiment=trial", f"name={name}") for name in ("trial", "trial", "other")]
-    outputs = [process.communicate(timeout=300)[0] for process in processes]
+    outputs = [process.communicate(timeout=120)[0] for process in processes]
     assert [process.returncode for process in processes] == [0, 0, 0], outputs
     assert sum("0 to compute" in output for output in outputs) == 1
     assert_frame_equal(lab.table(), lab.table("other"))
