@@ -48,9 +48,9 @@ def _obstacle(run: Run, train: Examples) -> str:
     loss, queries = run.loss.create(), run.queries.create()
     if loss.target not in train.y:
         return f"{run.loss.label} needs {NEEDS[loss.target]}, which {run.dataset.label} lacks"
-    y, (least, greatest) = np.asarray(train.y[loss.target]), _target_range(loss)
-    if loss.target == "number" and (y.min() < least or y.max() > greatest):
-        return f"{run.loss.label} needs a target from {least:g} to {greatest:g}, which {run.dataset.label} lacks"
+    y = np.asarray(train.y[loss.target])
+    if isinstance(loss, LinearModel) and loss.target == "number" and loss.first_refused(y) is not None:
+        return f"{run.dataset.label}: the target must be {loss.target_rule}"
     if isinstance(queries, PilotBall) and not loss.has_optimum:
         return f"{run.loss.label} has no optimum on which to centre {run.queries.label}"
     try:

@@ -46,6 +46,6 @@ def test_a_target_outside_the_range_skips_the_run(runs):
     reasons = obstacles(runs, load_data(runs))
     assert [reasons.get(run.identity) for run in runs] == [
         *[None] * 4,
-        "to inf needs a target from 0 to inf, which mixture lacks",
-        "to 1.0 needs a target from 0 to 1, which mixture lacks",
+        "mixture: the target must be at least 0 for Bounded",
+        "mixture: the target must be at least 0 and at most 1 for Bounded",
     ]
