@@ -1,21 +1,25 @@
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from halver.harness.bench import frontier, parquet, workloads
+from halver.harness.bench import frontier, parquet, sampling, workloads
 from halver.harness.bench.report import Report
 from halver.harness.bench.usage import timed, timed_process
 from halver.harness.commands import bench as command
 
 ON_LINUX = sys.platform == "linux"
+PAGE = Path(__file__).parents[3] / "docs/performance.md"
 
 
 @pytest.mark.parametrize(
     ("name", "column"),
     [
+        ("sampling", "lead"),
         ("frontier", "MMD"),
         ("targets", "time ratio, threads = 1"),
         ("grid", "seconds"),
@@ -24,22 +28,35 @@ ON_LINUX = sys.platform == "linux"
         ("limits", "% of limit"),
     ],
 )
-def test_each_benchmark_writes_its_table(name, column, tmp_path, monkeypatch):
+def test_each_benchmark_writes_its_table(name, column, tmp_path, monkeypatch, empty_database):
     if name == "targets":
         pytest.importorskip("statsmodels")
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    assert command.main([name, "--quick", "--out", str(tmp_path)]) == 0
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{shutil.copy(empty_database, tmp_path)}")
+    (tmp_path / "docs").mkdir()
+    page = Path(shutil.copy(PAGE, tmp_path / "docs"))
+    assert command.main([name, "--quick", "--out", str(tmp_path), "--page", str(page)]) == 0
     values = pd.read_csv(tmp_path / f"{name}.csv")[column]
     assert len(values) > 1
     assert np.isfinite(values).all()
-    assert "--quick" in (tmp_path / f"{name}.md").read_text()
-    assert (tmp_path / f"{name}.png").exists() == (name in ("frontier", "grid"))
+    text = (tmp_path / f"{name}.md").read_text().removeprefix(f"# {name}\n")
+    assert "--quick" in text
+    assert (page.parent / f"{name}.png").exists() == (f"({name}.png)" in text) == (name in ("frontier", "grid"))
+    start, end = f"<!-- {name} -->\n", f"\n<!-- /{name} -->"
+    before, after = PAGE.read_text().partition(start)[0], PAGE.read_text().partition(end)[2]
+    assert page.read_text() == before + start + text + end + after
 
 
 def test_an_unknown_benchmark_is_refused(capsys):
     with pytest.raises(SystemExit):
         command.main(["fronteer"])
-    assert "choose from frontier" in capsys.readouterr().err
+    assert "choose from sampling, frontier" in capsys.readouterr().err
+
+
+def test_the_lead_is_over_the_best_samplers_median():
+    errors = {"uniform": [8, 9, 90], "leverage": [1, 6, 7], "hybrid": [1, 2, 30]}
+    runs = pd.DataFrame(errors).melt(var_name="solver", value_name="excess_loss")
+    assert sampling._leads(runs.assign(loss="l", dataset="d", size=4, status="ok")).tolist() == [3]
 
 
 def test_a_peer_is_beaten_only_on_both_counts():
@@ -70,5 +87,5 @@ def test_the_newton_estimate_is_the_excess_loss(tmp_path):
 
 
 def test_numbers_are_shown_to_three_digits(tmp_path):
-    Report(tmp_path).table("name", [{"a|b": value} for value in (12345.6, 0.000123456, None)], "Method.")
+    Report(tmp_path).table("name", pd.DataFrame({"a|b": [12345.6, 0.000123456, None]}), "Method.")
     assert "| a\\|b |\n| --- |\n| 12,346 |\n| 0.000123 |\n|  |\n" in (tmp_path / "name.md").read_text()
