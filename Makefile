@@ -15,8 +15,8 @@ help: ## List the targets
 sweep: $(call installed,data) ## Run an experiment and draw its figures: [EXPERIMENT=name] [ARGS='size=64,128 ...']
 	$(BIN)/halver sweep experiment=$(EXPERIMENT) $(ARGS)
 
-test: $(call installed,$(TEST_EXTRAS)) ## Run the tests: [ARGS='-k name ...']
-	$(BIN)/pytest $(ARGS)
+test: $(call installed,$(TEST_EXTRAS)) ## Run the tests, on every core: [ARGS='-k name -n 0 ...']
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: $(call installed,dev) ## Check style and types
 	$(BIN)/ruff check .
@@ -31,8 +31,8 @@ ui: $(call installed,data) ## Serve MLflow on 127.0.0.1: [ARGS='--port 5001']
 paper: $(call installed,data) ## Run the study, and write its figures, tables and report to results/paper
 	$(BIN)/halver sweep experiment=paper $(ARGS)
 
-bench: $(call installed,data dask peers coreax) ## Time halver beside its peers (needs a C compiler): [BENCH='...']
-	$(BIN)/halver bench $(BENCH)
+bench: $(call installed,data dask peers coreax) ## Measure halver, and rewrite docs/performance.md (needs a C compiler): [BENCH='...']
+	$(BIN)/halver bench $(BENCH) $(if $(findstring --quick,$(BENCH)),,--page docs/performance.md)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "halver needs Python 3.11 or later: set PYTHON")'

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+SCRIPTS = Path(sys.executable).parent
+EXAMPLE = re.compile(r"(?:^`(\S+)`\n\n)?^```(\w+)\n(.*?)```", re.MULTILINE | re.DOTALL)
 
 # A shell starts background jobs with SIGINT ignored. Children would inherit that, and outlive the tests' Ctrl-C.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -15,18 +17,39 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture
 def run_examples(tmp_path, monkeypatch):
-    """Run a page's Python and shell examples in order, in an empty folder, and return the names that they define."""
-    monkeypatch.chdir(tmp_path)
+    """Run a page's Python and shell examples in order, in an empty folder, and return the names that they define.
 
-    def run(page, languages=("python", "sh"), **variables):
+    An example under a file's name is saved, before any is run. Commands come from the folder `scripts`.
+    """
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+
+    def run(page, languages=("python", "sh"), scripts=SCRIPTS, **variables):
         names = {"__name__": __name__}
-        env = os.environ | variables | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-        env.pop("MLFLOW_TRACKING_URI", None)
-        for language, code in re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL):
-            if language == "python":
+        env = os.environ | variables | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
+        examples = EXAMPLE.findall((ROOT / page).read_text(encoding="utf-8"))
+        for file, _, code in examples:
+            if file:
+                Path(file).parent.mkdir(parents=True, exist_ok=True)
+                Path(file).write_text(code)
+        for file, language, code in examples:
+            if language == "python" and not file:
                 exec(code, names)
-            elif language in languages:
+            elif language in languages and not file:
                 subprocess.run(["bash", "-eo", "pipefail", "-c", code], env=env, check=True)
         return names
 
     return run
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Creating MLflow's schema takes seconds, so the tests copy one."""
+    from halver.harness.records.tracking import connect
+
+    folder = tmp_path_factory.mktemp("mlflow")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        patch.chdir(folder)
+        connect(folder).search_experiments()
+    return folder / "mlflow.db"
