@@ -10,7 +10,7 @@ from halver.harness.config.grid import expand
 from halver.harness.config.run import Component, Run
 from halver.harness.config.settings import Experiment
 from halver.harness.data.plan import load_data, obstacles
-from halver.harness.records.store import Record, Store
+from halver.harness.records.store import Store, StoredRun
 from halver.harness.records.table import read_table, write_table
 from halver.harness.records.tracking import Tracker
 from halver.harness.reports.standings import standings
@@ -33,9 +33,9 @@ def sweep(experiment: Experiment) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     with _acquired(FileLock(folder / ".lock")):
         store, tracker = Store(folder), Tracker(settings.results, experiment.name)
-        records: dict[str, Record] = {}
+        records: dict[str, StoredRun] = {}
 
-        def keep(record: Record) -> None:
+        def keep(record: StoredRun) -> None:
             records[record.run.identity] = record
             tracker.log(record, parts[record.run.identity])
 

@@ -19,7 +19,7 @@ from halver.solvers import atomic_write
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class StoredRun:
     """A finished run. `data`, `code` and `coreset` are digests, and `code` is that of the states in `loaded`."""
 
     run: Run
@@ -46,13 +46,13 @@ class Record:
         return self.run.parameters() | outcome | provenance
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path) -> StoredRun:
     stored = json.loads(path.read_bytes())
     if "loaded" in stored and stored.pop("checksum") != digest(stored):
         raise ValueError(f"{path} is damaged")
     if stored.pop("format") != FORMAT:
         raise ValueError(f"{path} is not a stored run of format {FORMAT}")
-    return Record(**stored | {"run": Run.from_dict(stored["run"])})
+    return StoredRun(**stored | {"run": Run.from_dict(stored["run"])})
 
 
 def read_coreset(path: Path) -> Summary:
@@ -75,7 +75,7 @@ class Store:
 
     folder: Path
 
-    def reusable(self, runs: list[Run], data: dict[str, Split]) -> dict[str, Record]:
+    def reusable(self, runs: list[Run], data: dict[str, Split]) -> dict[str, StoredRun]:
         """By identity, the latest success of each run that is whole and was made from the present data and code."""
         fingerprints = {run.identity: data[run.problem_identity].fingerprint for run in runs}
         installed, current = Installed(), []
@@ -87,12 +87,12 @@ class Store:
                     current.append(record)
         return {record.run.identity: record for record in sorted(current, key=lambda record: record.finished)}
 
-    def _has_coreset(self, record: Record) -> bool:
+    def _has_coreset(self, record: StoredRun) -> bool:
         return coreset_digest(read_coreset(self.folder / "coresets" / f"{record.key}.npz")) == record.coreset
 
-    def save(self, run: Run, data: Split, outcome: Outcome) -> Record:
+    def save(self, run: Run, data: Split, outcome: Outcome) -> StoredRun:
         n, d = data.train.X.shape
-        record = Record(
+        record = StoredRun(
             run=run,
             data=data.fingerprint,
             code=code_digest(outcome.loaded),

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from halver.harness.errors import ConfigError, without_passwords
 from halver.harness.records.environment import environment
-from halver.harness.records.store import Record
+from halver.harness.records.store import StoredRun
 from halver.harness.running.outcome import FAILURES
 
 # MLflow reads these when it is imported. The user's own values win.
@@ -108,7 +108,7 @@ class Tracker:
             for logged in self._search():
                 self._earlier.setdefault(logged.data.tags.get("identity", ""), []).append(logged)
 
-    def log(self, record: Record, part: str) -> None:
+    def log(self, record: StoredRun, part: str) -> None:
         if not self._available:
             return
         with self._attempt():
@@ -158,7 +158,7 @@ class Tracker:
             if not (token := page.token):
                 return
 
-    def _create(self, record: Record, part: str) -> None:
+    def _create(self, record: StoredRun, part: str) -> None:
         from mlflow.entities import Metric, Param
 
         run, now = record.run, int(record.finished * 1000)
