@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from halver.harness.cli import main
-from halver.harness.records.table import read_table
+from halver.harness.records.table import FORMAT, read_table, write_table
 from halver.harness.records.tracking import connect
 
 PLUGIN = """
@@ -123,3 +123,37 @@ def lab(tmp_path, monkeypatch, empty_database):
         if str(folder) in str(getattr(sys.modules.get(path.stem), "__file__", "")):
             del sys.modules[path.stem]
     assert list(tmp_path.iterdir()) == [folder]
+
+
+SETTING = {"loss": "logistic", "queries": "default", "trainer": "exact", "rows": None, "test_share": 0.2, "scale": True}
+
+
+@pytest.fixture
+def run_rows():
+    """Lines of a run table, whose data sets have awkward names."""
+    return [
+        {"part": "main", "dataset": dataset, "solver": solver, "size": size, "seed": seed, **SETTING}
+        | {
+            "status": "ok",
+            "reason": "",
+            "max_discrepancy": error / size,
+            "build_seconds": size / 1000,
+            "excess_loss": 0,
+        }
+        | {"threads": 1, "solver_seed": 0, "coreset": "012", "key": "1e5", "format": FORMAT}
+        for dataset in ("NA", r"=$\cost$")
+        for solver, error in (("uniform", 8), ("mine", 1), ("theirs", 2))
+        for size in (10, 100)
+        for seed in (0, 1)
+    ]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Write such lines to `runs.csv`, and read them back."""
+
+    def through_file(rows):
+        write_table(tmp_path, rows)
+        return read_table(tmp_path)
+
+    return through_file
