@@ -11,8 +11,8 @@ from .compactors.base import Compactor
 from .compactors.discrepancy import Discrepancy
 from .compactors.effort import EFFORTS
 from .compactors.sensitivity import Sensitivity, Uniform
-from .data.checks import MAX_VALUE, as_numbers
-from .data.encoding import Encoding
+from .data.checks import MAX_COLUMNS, MAX_VALUE, as_numbers
+from .data.encoding import Encoding, is_worth_sparse
 from .data.rows import Coreset
 from .losses.base import Loss
 from .losses.covariance import Covariance
@@ -46,6 +46,7 @@ from .training import fit, settled
 __all__ = [
     "EFFORTS",
     "FORMS",
+    "MAX_COLUMNS",
     "MAX_VALUE",
     "PRESETS",
     "Adversary",
@@ -90,6 +91,7 @@ __all__ = [
     "compress",
     "fit",
     "halvings",
+    "is_worth_sparse",
     "max_discrepancy",
     "median_bandwidth",
     "settled",

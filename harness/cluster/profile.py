@@ -1,8 +1,10 @@
 """What must be known of all the rows before any is compressed: the columns' scales, and a sample for the bandwidth."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 SAMPLE_ROWS = 2000
 """Several times the rows that the median heuristic reads."""
@@ -20,12 +22,26 @@ class Profile:
     kept: np.ndarray  # for each row: its rank, which is a uniform number over its weight; its weight; its features
 
     @classmethod
-    def of(cls, X: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> "Profile":
+    def of(cls, X: Any, weights: np.ndarray, rng: np.random.Generator) -> "Profile":
         X, weights = X[weights > 0], weights[weights > 0]
         mean = weights @ X / (weights.sum() or 1)
+        if sparse.issparse(X):
+            return cls._of_sparse(X, weights, mean)
         kept = _lowest_ranks(np.column_stack([rng.random(len(X)) / weights, weights, X]))
         low, high = X.min(axis=0, initial=np.inf), X.max(axis=0, initial=-np.inf)
         return cls(float(weights.sum()), mean, weights @ np.square(X - mean), low, high, kept)
+
+    @classmethod
+    def _of_sparse(cls, X: Any, weights: np.ndarray, mean: np.ndarray) -> "Profile":
+        """It keeps no sample, since no loss that takes sparse rows has a bandwidth."""
+        width, entries = X.shape[1], X.tocoo()
+        shares, has_zeros = weights[entries.row], np.bincount(entries.col, minlength=width) < len(weights)
+        deviations = np.bincount(entries.col, shares * np.square(entries.data - mean[entries.col]), width)
+        deviations = deviations + has_zeros * (weights.sum() - np.bincount(entries.col, shares, width)) * mean**2
+        low, high = np.where(has_zeros, 0, np.inf), np.where(has_zeros, 0, -np.inf)
+        np.minimum.at(low, entries.col, entries.data)
+        np.maximum.at(high, entries.col, entries.data)
+        return cls(float(weights.sum()), mean, deviations, low, high, np.empty((0, 2)))
 
     def __add__(self, other: "Profile") -> "Profile":
         """Chan's formula for merging variances, which loses nothing to a large offset."""

@@ -10,16 +10,23 @@ from halver.harness.errors import without_passwords
 from halver.harness.files.encoding.roles import MAX_LEVELS
 
 LOSSES = {
-    "logistic": ("Logistic", "l2"),
-    "sigmoid": ("Sigmoid", "l2"),
-    "hinge": ("Hinge", "l2"),
-    "least-squares": ("LeastSquares", None),
-    "covariance": ("Covariance", None),
-    "kmeans": ("KMeans", "k"),
-    "gaussian-kernel": ("GaussianKernel", "bandwidth"),
-    "laplace-kernel": ("LaplaceKernel", "bandwidth"),
+    "logistic": ("Logistic", ("l2",)),
+    "sigmoid": ("Sigmoid", ("l2",)),
+    "hinge": ("Hinge", ("l2",)),
+    "least-squares": ("LeastSquares", ()),
+    "poisson": ("Poisson", ("l2",)),
+    "gamma": ("Gamma", ("l2",)),
+    "tweedie": ("Tweedie", ("power", "l2")),
+    "huber": ("Huber", ("delta", "l2")),
+    "quantile": ("Quantile", ("level", "l2")),
+    "covariance": ("Covariance", ()),
+    "kmeans": ("KMeans", ("k",)),
+    "gaussian-kernel": ("GaussianKernel", ("bandwidth",)),
+    "laplace-kernel": ("LaplaceKernel", ("bandwidth",)),
 }
-"""Name -> its class in `halver.solvers`, and the option that sets its parameter."""
+"""Name -> its class in `halver.solvers`, and the options that set its parameters."""
+
+REQUIRED = {"k": "the number of centres", "power": "the power of the mean to which the variance is proportional"}
 
 BAD_INPUT = 2
 
@@ -28,11 +35,13 @@ def main(argv: list[str]) -> int:
     """Compress the files that `argv` names, and return the exit status."""
     parser = _parser()
     options = parser.parse_intermixed_args(argv)
-    for parameter in ("l2", "k", "bandwidth"):
-        if getattr(options, parameter) is not None and parameter != LOSSES[options.loss][1]:
+    own = LOSSES[options.loss][1]
+    for parameter in sorted({name for _, names in LOSSES.values() for name in names}):
+        given = getattr(options, parameter) is not None
+        if given and parameter not in own:
             parser.error(f"--{parameter} does not apply to --loss {options.loss}")
-    if options.loss == "kmeans" and options.k is None:
-        parser.error("--loss kmeans needs the number of centres, --k")
+        if not given and parameter in own and parameter in REQUIRED:
+            parser.error(f"--loss {options.loss} needs {REQUIRED[parameter]}, --{parameter}")
 
     from halver.harness.compressing.run import run
 
@@ -83,7 +92,10 @@ def _parser() -> argparse.ArgumentParser:
         metavar="LOSS",
         help=", ".join(LOSSES),
     )
-    add("--l2", type=float, help="penalty of logistic, sigmoid and hinge, as scikit-learn's 1/C (default: 1)")
+    add("--l2", type=float, help="a linear model's penalty l2/2 |w|^2 on the summed loss (default: 1)")
+    add("--power", type=float, help="of tweedie: 1 is poisson, 2 is gamma, and between them the target may be 0")
+    add("--delta", type=float, help="the residual at which huber turns from squared to linear (default: 1)")
+    add("--level", type=float, help="of quantile, between 0 and 1 (default: 0.5)")
     add("--k", type=_at_least(1), help="number of k-means centres")
     add("--bandwidth", type=float, help="of a kernel (default: by the median distance between rows)")
     add("--standardize", action="store_true", help="for models that will be given numeric columns of unit variance")
@@ -95,14 +107,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--features", **many, help="use only these (default: all that are usable)")
     add("--ignore", **many, help="carry these along without using them")
     add("--text", **many, help="one-hot encode these whatever they hold, empty values too")
-    add("--weights", metavar="COLUMN", help="the input rows' own weights")
+    add(
+        "--weights",
+        metavar="COLUMN",
+        help="the input rows' own weights, such as the exposure of a target that is a rate",
+    )
     add("--weight-name", default="weight", metavar="NAME", help="of the new column (default: %(default)s)")
     add(
         "--max-levels",
         type=_at_least(2),
-        default=MAX_LEVELS,
         metavar="N",
-        help="text with more is not used (default: %(default)s)",
+        help=f"text with more is not used (default: {MAX_LEVELS}, or ROWS for a linear model if the levels recur)",
     )
     add("--drop-missing", action="store_true", help="drop and count rows with missing values (default: refuse them)")
 

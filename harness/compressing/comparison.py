@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from halver.harness.cluster.profile import Profile
 from halver.solvers import Coreset, Covariance, Kernel, LeastSquares, LinearModel, Loss, compress, fit
 
 SAMPLES = 3
@@ -55,11 +57,12 @@ def compare(loss: Loss, core: Coreset, reference: Coreset, pool: Coreset, *, cla
 
 
 def _loss_sums(loss: Loss, queries: np.ndarray, rows: Any) -> np.ndarray:
-    y = np.zeros(len(rows.X)) if rows.y is None else rows.y
+    y = np.zeros(len(rows.weights)) if rows.y is None else rows.y
     sums = np.zeros(len(queries))
-    for start in range(0, len(rows.X), BLOCK_ROWS):
+    for start in range(0, len(y), BLOCK_ROWS):
         block = slice(start, start + BLOCK_ROWS)
-        sums += rows.weights[block] @ loss.values(rows.X[block], y[block], queries)
+        with np.errstate(over="ignore"):  # A small sample's model may give a far row a loss beyond any number.
+            sums += rows.weights[block] @ loss.values(rows.X[block], y[block], queries)
     return sums
 
 
@@ -103,10 +106,16 @@ class _Ridge(LinearModel):
 
 
 def _penalised_model(train: Callable, loss: Any, sample: Coreset, l2: float, standardize: bool) -> np.ndarray:
-    """The sample's model, for the columns as they are. Columns of 0 and 1 are never standardised."""
-    X, scale = sample.X, np.ones(sample.X.shape[1])
-    if standardize:
-        scale = np.where(np.isin(X, (0, 1)).all(axis=0) | (np.ptp(X, axis=0) == 0), 1, X.std(axis=0))
+    """The sample's model, for the columns as they are."""
+    scale = _scales(sample.X) if standardize else np.ones(sample.X.shape[1])
     penalised = _Ridge(l2) if isinstance(loss, LeastSquares) else replace(loss, l2=l2)
-    model = train(X / scale, sample.y, loss=penalised, sample_weight=sample.weights / sample.weights.mean())
+    X = sample.X @ sparse.diags_array(1 / scale)
+    model = train(X, sample.y, loss=penalised, sample_weight=sample.weights / sample.weights.mean())
     return (model.reshape(-1, len(scale) + 1) / np.append(scale, 1)).ravel()
+
+
+def _scales(X: Any) -> np.ndarray:
+    """The columns' standard deviations, but 1 for those of 0 and 1."""
+    entries = sparse.coo_array(X)
+    has_amounts = np.bincount(entries.col, ~np.isin(entries.data, (0, 1)), X.shape[1]) > 0
+    return np.where(has_amounts, Profile.of(X, np.ones(X.shape[0]), np.random.default_rng(0)).scale, 1)

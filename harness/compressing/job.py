@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from halver.harness.cluster.profile import Profile
 from halver.harness.cluster.sketching import Sketched, part_seed
@@ -18,7 +19,7 @@ from halver.harness.files.encoding.dropped import Dropped
 from halver.harness.files.encoding.encoder import CHANGED, Encoder
 from halver.harness.files.encoding.table import Part
 from halver.harness.files.reading.arrays import to_arrow
-from halver.solvers import Coreset, Loss, compress, settled
+from halver.solvers import MAX_COLUMNS, Coreset, Loss, compress, settled
 
 BATCH_VALUES = 1 << 23
 """Numbers handed to the solver at once: 64 MB. It is faster per row on large batches, and best with all the rows."""
@@ -69,6 +70,10 @@ def compress_parts(
         job.loss.query_width(job.encoder.width, job.encoder.class_count)
     except ValueError as error:
         raise ValueError(f"{error}. To tell one class from the rest, name it with --positive") from error
+    if job.encoder.width > MAX_COLUMNS and not job.encoder.is_sparse:
+        raise ValueError(
+            f"there are {job.encoder.width:,} features; over {MAX_COLUMNS:,} need a linear model, and must be mostly 0"
+        )
     if standardize or not job.loss.is_settled:
         profiles = passes.map(partial(_profile_part, job), parts, doing="sampling")
         job = _settled(job, reduce(operator.add, profiles), standardize=standardize)
@@ -90,7 +95,8 @@ def compress_parts(
 
 def _profile_part(job: Job, part: Part) -> Profile:
     rng = np.random.default_rng(part_seed(job.seed, part.number))
-    empty = Profile.of(np.empty((0, job.encoder.width)), np.empty(0), rng)
+    blank = sparse.csr_array if job.encoder.is_sparse else np.empty
+    empty = Profile.of(blank((0, job.encoder.width)), np.empty(0), rng)
     return sum((Profile.of(block.X, block.weights, rng) for block in part.encoded(job.encoder)), empty)
 
 
@@ -99,11 +105,13 @@ def _settled(job: Job, profile: Profile, *, standardize: bool) -> Job:
     if not profile.total:
         raise ValueError(NO_ROWS)
     encoder, (sample, weights) = job.encoder, profile.sample
+    center, scale = np.zeros(encoder.width), np.ones(encoder.width)
     if standardize:
         is_text = np.concatenate([[column.is_text] * column.width for column in encoder.features])
         center, scale = np.where(is_text, 0.0, profile.mean), np.where(is_text, 1.0, profile.scale)
-        encoder, sample = replace(encoder, scaling=(center, scale)), (sample - center) / scale
-    return replace(job, encoder=encoder, loss=settled(job.loss, sample, weights))
+        encoder = replace(encoder, scaling=(center, scale))
+    loss = job.loss if job.loss.is_settled else settled(job.loss, (sample - center) / scale, weights)
+    return replace(job, encoder=encoder, loss=loss)
 
 
 def _batches(encoder: Encoder, parts: Iterable[Part], counts: list[int]) -> Iterator[tuple]:
@@ -111,24 +119,31 @@ def _batches(encoder: Encoder, parts: Iterable[Part], counts: list[int]) -> Iter
 
     The number of rows used of each part is appended to `counts`.
     """
-    size, filled = 1 + BATCH_VALUES // encoder.width, 0
+    size, filled = 1 + BATCH_VALUES // encoder.row_values, 0
+    pieces: list[tuple] = []
     for part in parts:
         counts.append(0)
         for block in part.encoded(encoder):
-            counts[-1] += len(block.X)
+            counts[-1] += len(block.y)
             start = 0
-            while start < len(block.X):
+            while start < len(block.y):
+                stop = min(start + size - filled, len(block.y))
+                pieces.append((block.X[start:stop], block.y[start:stop], block.weights[start:stop]))
+                start, filled = stop, (filled + stop - start) % size
                 if not filled:
-                    X, y, weights = np.empty((size, encoder.width)), np.empty(size, block.y.dtype), np.empty(size)
-                count = min(size - filled, len(block.X) - start)
-                taken, put = slice(start, start + count), slice(filled, filled + count)
-                X[put], y[put], weights[put] = block.X[taken], block.y[taken], block.weights[taken]
-                start, filled = start + count, filled + count
-                if filled == size:
-                    yield X, y, weights
-                    filled = 0
-    if filled:
-        yield X[:filled], y[:filled], weights[:filled]
+                    yield _emptied(pieces)
+    if pieces:
+        yield _emptied(pieces)
+
+
+def _emptied(pieces: list[tuple]) -> tuple:
+    """The pieces as one batch. The list lets go of them."""
+    X, *others = zip(*pieces, strict=True)
+    pieces.clear()
+    y, weights = map(np.concatenate, others)
+    if sparse.issparse(X[0]):
+        return sparse.vstack(X, "csr"), y, weights
+    return np.concatenate(X, out=np.empty((len(y), X[0].shape[1]))), y, weights
 
 
 def _choose_here(job: Job, parts: Sequence[Part]) -> _Choice:
@@ -138,7 +153,7 @@ def _choose_here(job: Job, parts: Sequence[Part]) -> _Choice:
     head = list(islice(batches, 2))
     if len(head) == 1:
         X, y, weights = head[0]
-        whole = Coreset(np.arange(len(X)), weights, X, y)
+        whole = Coreset(np.arange(len(y)), weights, X, y)
         return _Choice(compress(X, y, sample_weight=weights, seed=job.seed, **job.options[0]), whole, whole, counts)
     released = (head.pop(0) for _ in range(len(head)))  # The list must not keep two batches in memory.
     sketched = Sketched.of(chain(released, batches), job.options, seed=job.seed)
@@ -163,14 +178,14 @@ def _fetch(
     rows, dropped, start = [], Dropped(), starts[part.number]
     sums: Any = 0
     for block in part.encoded(encoder, names):
-        here = slice(*np.searchsorted(core.indices, [start, start + len(block.X)]))
+        here = slice(*np.searchsorted(core.indices, [start, start + len(block.y)]))
         chosen = core.indices[here] - start
-        if not np.array_equal(block.X[chosen], core.X[here]):
+        if (block.X[chosen] != core.X[here]).sum():
             raise ValueError(f"{part.source.label}: {CHANGED}")
         if len(chosen):
             rows.append(block.original.take(to_arrow(chosen)))
         sums += comparison.sums(block)
-        start, dropped = start + len(block.X), dropped + block.dropped
+        start, dropped = start + len(block.y), dropped + block.dropped
     if start != starts[part.number + 1]:
         raise ValueError(f"{part.source.label}: {CHANGED}")
     return rows, sums, dropped

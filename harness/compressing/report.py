@@ -5,6 +5,7 @@ from typing import Any
 
 from halver.harness.compressing.comparison import DENSITY_ROWS, SAMPLES
 from halver.harness.compressing.job import Compressed
+from halver.harness.files.encoding.encoder import Encoder
 from halver.harness.files.encoding.roles import listed
 from halver.harness.files.encoding.table import FileTable
 from halver.solvers import Covariance, LinearModel
@@ -14,12 +15,7 @@ VERSION = 1
 
 def as_json(table: FileTable, result: Compressed, loss_name: str) -> dict[str, Any]:
     """All that the lines say, and what it takes to encode the output as the command did."""
-    encoder, scaling = result.job.encoder, {}
-    if encoder.scaling is not None:
-        owners = [column for column in encoder.features for _ in range(column.width)]
-        for column, mean, scale in zip(owners, *encoder.scaling, strict=True):
-            if not column.is_text:
-                scaling[column.name] = {"mean": mean, "scale": scale}
+    encoder = result.job.encoder
     classes = () if encoder.target is None else encoder.target.levels
     return {
         "format": "halver-report",
@@ -32,13 +28,24 @@ def as_json(table: FileTable, result: Compressed, loss_name: str) -> dict[str, A
         "dropped": result.dropped.as_json(),
         "numeric_features": [column.name for column in encoder.features if not column.is_text],
         "text_features": {column.name: column.levels for column in encoder.features if column.is_text},
-        "standardized": scaling,
+        "standardized": _scaling(encoder),
         "unused": table.unused,
         "target": None if encoder.target is None else encoder.target.name,
         "classes": classes or None,
         "positive": None if encoder.positive is None else classes[encoder.positive],
         **result.figures,
     }
+
+
+def _scaling(encoder: Encoder) -> dict[str, Any]:
+    """The mean and scale of each numeric feature. A packed column has a list of each."""
+    found, start = {}, 0
+    for column in encoder.features:
+        if encoder.scaling is not None and not column.is_text:
+            own = slice(start, start + column.width) if column.packing else start
+            found[column.name] = {"mean": encoder.scaling[0][own].tolist(), "scale": encoder.scaling[1][own].tolist()}
+        start += column.width
+    return found
 
 
 def lines(table: FileTable, result: Compressed) -> Iterator[str]:
@@ -59,10 +66,11 @@ def _reading(table: FileTable) -> Iterator[str]:
         yield "The decimal mark is a comma."
     numeric = [column.name for column in encoder.features if not column.is_text]
     text = [column.name for column in encoder.features if column.is_text]
+    one_hot = sum(column.width for column in encoder.features if column.is_text)
     if numeric:
-        yield f"Numeric features ({len(numeric)}): {listed(numeric)}."
+        yield f"Numeric features ({encoder.width - one_hot:,}): {listed(numeric)}."
     if text:
-        yield f"Text features ({len(text)}, one-hot in {encoder.width - len(numeric)} columns): {listed(text)}."
+        yield f"Text features ({len(text)}, one-hot in {one_hot:,} columns): {listed(text)}."
     yield from table.unused_lines()
     if encoder.target is not None and encoder.positive is not None:
         yield f"Target {encoder.target.name!r}: {encoder.classes[encoder.positive]!r} against the rest."

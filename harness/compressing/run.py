@@ -17,7 +17,7 @@ from halver.harness.compressing import report
 from halver.harness.compressing.job import Job, compress_parts
 from halver.harness.compressing.passes import passes_on
 from halver.harness.files import writing
-from halver.harness.files.encoding.roles import Roles
+from halver.harness.files.encoding.roles import MAX_LEVELS, Roles
 from halver.harness.files.encoding.survey import survey
 from halver.harness.files.reading.dialect import Format
 from halver.harness.files.reading.opening import open_sources
@@ -26,9 +26,9 @@ from halver.harness.files.reading.source import Source
 STANDARD_INPUT = Path("-")
 
 
-def run(options: Namespace, loss_class: str, parameter: str | None) -> None:
+def run(options: Namespace, loss_class: str, parameters: Sequence[str]) -> None:
     """Do what the options ask. Bad input raises ValueError, and then nothing is written."""
-    given = {parameter: getattr(options, parameter)} if parameter else {}
+    given = {name: getattr(options, name) for name in parameters}
     loss = getattr(solvers, loss_class)(**{name: value for name, value in given.items() if value is not None})
     if options.positive is not None and loss.target == "none":
         raise ValueError(f"--positive does not apply to --loss {options.loss}")
@@ -40,12 +40,15 @@ def run(options: Namespace, loss_class: str, parameter: str | None) -> None:
     with _opened(options) as sources, passes_on(options.scheduler) as passes:
         names = sources[0].schema.names
         table = survey(
-            sources, _roles(options, names), target=loss.target, mapper=partial(passes.map, doing="finding levels")
+            sources,
+            _roles(options, names, loss),
+            target=loss.target,
+            mapper=partial(passes.map, doing="finding levels"),
         )
         writing.check_weight_name(options.weight_name, names, table.encoder.weights)
         # With the features in a fixed order, the same rows are chosen however the file's columns are arranged.
         features = sorted(table.encoder.features, key=lambda column: column.name.casefold())
-        encoder = replace(table.encoder, features=tuple(features))
+        encoder = replace(table.encoder, features=tuple(features)).for_loss(loss)
         job = Job(
             encoder=encoder,
             size=options.size,
@@ -86,10 +89,11 @@ def _opened(options: Namespace) -> Iterator[list[Source]]:
         yield open_sources(paths, Format.of(options), labels=labels)
 
 
-def _roles(options: Namespace, names: Sequence[str]) -> Roles:
+def _roles(options: Namespace, names: Sequence[str], loss: solvers.Loss) -> Roles:
     def split(lists: list[str]) -> tuple[str, ...]:
         return tuple(name for text in lists for name in ([text] if text in names else text.split(",")))
 
+    is_linear = isinstance(loss, solvers.LinearModel)
     return Roles(
         target=options.target,
         positive=options.positive,
@@ -97,6 +101,7 @@ def _roles(options: Namespace, names: Sequence[str]) -> Roles:
         ignore=split(options.ignore),
         text=split(options.text),
         weights=options.weights,
-        max_levels=options.max_levels,
+        max_levels=options.max_levels or MAX_LEVELS,
+        max_recurring_levels=options.size if is_linear and options.max_levels is None else 0,
         drop_missing=options.drop_missing,
     )

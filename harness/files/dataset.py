@@ -14,6 +14,7 @@ from halver.harness.files.reading.dialect import Format
 from halver.harness.files.reading.opening import open_sources
 from halver.harness.files.reading.source import Source
 from halver.harness.protocols import Table
+from halver.solvers import MAX_COLUMNS
 
 OPTIONS_NOTE = "In a sweep, an option such as --drop-missing is written dataset.drop_missing=true."
 
@@ -61,6 +62,8 @@ class File:
         )
         table = survey(self._sources(), roles, target="none" if self.target is None else "either")
         encoder = table.encoder
+        if encoder.width > MAX_COLUMNS:
+            raise ValueError(f"{self.path}: it has {encoder.width:,} features, and a sweep takes {MAX_COLUMNS:,}")
         blocks = [(block.X, block.y, block.dropped) for part in table.parts for block in part.encoded(encoder)]
         features, targets, drops = zip(*blocks, strict=True)
         X, y, dropped = np.ascontiguousarray(np.concatenate(features)), np.concatenate(targets), sum(drops, Dropped())

@@ -55,6 +55,7 @@ def check_weight_name(name: str, names: Sequence[str], weights: Column | None) -
 
 def write(path: Path, rows: pa.Table, weights: np.ndarray, table: FileTable, *, weight_name: str) -> None:
     """Write some of the table's rows and their weights, in the format that the path's ending names."""
+    rows = table.parts[0].source.for_writing(rows)
     rows = rows.drop_columns([name for name in rows.column_names if name.casefold() == weight_name.casefold()])
     ending = path.name.lower()
     with naming(f"cannot write {path}"):

@@ -11,6 +11,14 @@ from ..numerics.arrays import Array
 from . import checks
 from .frames import Frame, kind_of, levels_of, numbers_of
 
+SPARSE_WIDTH = checks.MAX_COLUMNS  # Narrower rows are quicker dense.
+SPARSE_SHARE = 0.25
+
+
+def is_worth_sparse(width: int, filled: float) -> bool:
+    """Whether rows with this many entries that are not zero are better kept sparse, for a loss that takes them so."""
+    return width > SPARSE_WIDTH and filled < SPARSE_SHARE * width
+
 
 @dataclass(frozen=True)
 class Encoding:

@@ -1,15 +1,19 @@
 """Turn a block of Arrow columns into the arrays that the solvers take, naming the row and column of any bad value."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from halver.harness.files.encoding.dropped import Dropped
 from halver.harness.files.reading import values
-from halver.harness.files.reading.arrays import keep_rows
-from halver.solvers import MAX_VALUE
+from halver.harness.files.reading.arrays import keep_rows, unpacked
+from halver.harness.files.reading.source import Packing
+from halver.solvers import MAX_VALUE, Encoding, LinearModel, Loss, is_worth_sparse
 
 CHANGED = "it changed while it was being read"
 
@@ -22,11 +26,12 @@ class Column:
     is_text: bool = False
     missing: frozenset[str] = frozenset()  # the text, in lower case, that is no level
     levels: tuple = ()
+    packing: Packing | None = None
 
     @property
     def width(self) -> int:
-        """How many columns of X it takes as a feature: one for each level."""
-        return len(self.levels) or 1
+        """How many columns of X it takes as a feature: one for each level, or for each packed number."""
+        return self.packing.width if self.packing else len(self.levels) or 1
 
     @property
     def level_names(self) -> list[str]:
@@ -40,7 +45,12 @@ class Column:
         return set(numbers[np.isfinite(numbers)].tolist())
 
     def read(self, column: pa.Array, notation: values.Notation) -> tuple[np.ndarray, np.ndarray]:
-        """Its numbers, or the positions of its levels, with NaN where missing; and the rows that are unreadable."""
+        """Its numbers, or the positions of its levels, with NaN where missing; and the rows that are unreadable.
+
+        Of packed numbers, the largest in size stands for each row.
+        """
+        if self.packing:
+            return abs(unpacked(column, self.width)).max(axis=1).toarray().ravel(), np.empty(0, int)
         if not self.is_text:
             numbers, unreadable = values.numbers(column, notation)
             if self.levels:
@@ -57,7 +67,7 @@ class Column:
 class Encoded:
     """The usable rows of a block, as numbers and as they were."""
 
-    X: np.ndarray
+    X: Any  # an array, or a CSR array
     y: np.ndarray  # numbers or class codes, or zeros if there is no target
     weights: np.ndarray
     original: pa.RecordBatch
@@ -74,6 +84,23 @@ class Encoder:
     weights: Column | None
     drop_missing: bool
     scaling: tuple[np.ndarray, np.ndarray] | None = None  # what X is then shifted and divided by
+    model: LinearModel | None = None  # the loss, if it is a linear one: it may limit the target, and take a sparse X
+
+    def for_loss(self, loss: Loss) -> "Encoder":
+        return replace(self, model=loss if isinstance(loss, LinearModel) else None)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.model is not None and is_worth_sparse(self.width, self._filled)
+
+    @property
+    def row_values(self) -> int:
+        """About how many numbers a row of X takes to hold."""
+        return self._filled if self.is_sparse else self.width
+
+    @property
+    def _filled(self) -> int:
+        return sum(column.packing.filled if column.packing else 1 for column in self.features)
 
     @property
     def width(self) -> int:
@@ -101,20 +128,27 @@ class Encoder:
             name = next(name for name in missing if missing[name][row])
             raise ValueError(
                 f"{_place(rows_before + row, name)}: the value is missing or not finite "
-                f"({block[name][row].as_py()!r}). Drop such rows with --drop-missing, or pass the column to --ignore"
+                f"({block[name][row].as_py()!r:.200}). "
+                "Drop such rows with --drop-missing, or pass the column to --ignore"
             )
         weights = np.ones(len(block)) if self.weights is None else numbers[self.weights.name]
         if self.weights is not None and (weights[usable] < 0).any():
             row = int(np.argmax(usable & (weights < 0)))
             raise ValueError(f"{_place(rows_before + row, self.weights.name)}: the weight {weights[row]:g} is negative")
         y = np.zeros(len(block)) if self.target is None else numbers[self.target.name]
+        if self.model is not None and self.target is not None and not self.classes:
+            rows = np.flatnonzero(usable & (weights > 0))
+            if (refused := self.model.first_refused(y[rows])) is not None:
+                place = _place(rows_before + rows[refused], self.target.name)
+                raise ValueError(f"{place}: the target is {y[rows[refused]]:g}, and must be {self.model.target_rule}")
         dropped = Dropped()
         if self.drop_missing:
             by_column = Counter({name: int(rows.sum()) for name, rows in missing.items()})
             dropped = Dropped(int((~usable).sum()), by_column, self._by_class(y, ~usable), self._by_class(y, True))
         kept = slice(None) if usable.all() else usable
-        X = self._matrix([numbers[column.name][kept] for column in self.features])
-        return Encoded(X, self._target(y[kept]), weights[kept], keep_rows(block, usable), dropped)
+        original = keep_rows(block, usable)
+        X = self._matrix({name: column[kept] for name, column in numbers.items()}, original)
+        return Encoded(X, self._target(y[kept]), weights[kept], original, dropped)
 
     def _by_class(self, y: np.ndarray, counted: np.ndarray | bool) -> Counter[str]:
         if not self.classes:
@@ -122,15 +156,25 @@ class Encoder:
         counts = np.bincount(y[np.isfinite(y) & counted].astype(int), minlength=len(self.classes))
         return Counter(dict(zip(self.classes, counts.tolist(), strict=True)))
 
-    def _matrix(self, features: list[np.ndarray]) -> np.ndarray:
-        transposed, start = np.zeros((self.width, len(features[0]))), 0
-        for column, numbers in zip(self.features, features, strict=True):
-            if column.is_text:
-                transposed[start + numbers.astype(int), np.arange(len(numbers))] = 1
+    def _matrix(self, numbers: dict[str, np.ndarray], block: pa.RecordBatch) -> Any:
+        parts = []
+        for is_packed, run in groupby(self.features, lambda column: column.packing is not None):
+            columns = list(run)
+            if is_packed:
+                matrices = [unpacked(block[column.name], column.width) for column in columns]
+                parts += matrices if self.is_sparse else [matrix.toarray() for matrix in matrices]
             else:
-                transposed[start] = numbers
-            start += column.width
-        return transposed.T if self.scaling is None else (transposed.T - self.scaling[0]) / self.scaling[1]
+                names = tuple(column.name for column in columns)
+                encoding = Encoding(names, {column.name: column.levels for column in columns if column.is_text}, {})
+                parts.append(encoding.expand([numbers[name] for name in names], sparse=self.is_sparse))
+        X: Any = parts[0] if len(parts) == 1 else sparse.hstack(parts, "csr") if self.is_sparse else np.hstack(parts)
+        if self.scaling is None:
+            return X
+        center, scale = self.scaling
+        if self.is_sparse:  # A linear model's intercept makes up for the lack of centring.
+            X.data /= scale[X.indices]
+            return X
+        return (X - center) / scale
 
     def _target(self, y: np.ndarray) -> np.ndarray:
         if self.positive is not None:

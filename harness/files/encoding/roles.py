@@ -10,6 +10,9 @@ from halver.harness.files.reading.names import level_name
 MAX_LEVELS = 100
 """Enough for states, ports and product codes. Past it a column is mostly names, and would swamp the real features."""
 
+RECURRING = 10
+"""With fewer rows a level, a column of many levels is taken for names even if the model has room for them."""
+
 POSITIONS = {"first": 0, "last": -1, "-1": -1}
 NAMES_SHOWN = 12
 
@@ -25,6 +28,7 @@ class Roles:
     text: tuple[str, ...] = ()
     weights: str | None = None
     max_levels: int = MAX_LEVELS
+    max_recurring_levels: int = 0  # A higher limit, for a feature with `RECURRING` rows a level or more.
     drop_missing: bool = False
 
     def __post_init__(self) -> None:

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from halver.harness.files.encoding.encoder import Column, Encoder
 from halver.harness.files.encoding.numbering import Stretch, only_numbers_rows, stretch_of
-from halver.harness.files.encoding.roles import POSITIONS, Roles, listed
+from halver.harness.files.encoding.roles import POSITIONS, RECURRING, Roles, listed
 from halver.harness.files.encoding.table import FileTable, Part
 from halver.harness.files.reading import values
 from halver.harness.files.reading.names import level_name
-from halver.harness.files.reading.source import Source, naming
+from halver.harness.files.reading.source import Packing, Source, naming
 
 
 def survey(sources: Sequence[Source], roles: Roles, *, target: str, mapper: Callable[..., Iterable] = map) -> FileTable:
@@ -40,14 +40,16 @@ def survey(sources: Sequence[Source], roles: Roles, *, target: str, mapper: Call
     kinds = _kinds(sources, wanted, roles, may_be_classes=may_be_classes)
     parts = _parts(sources, [name for name in kinds if kinds[name] == "numbers"])
     columns = {name: _column(name, kinds[name], roles) for name in kinds}
+    columns |= {name: _packed_column(name, sources) for name in kinds if kinds[name] == "packed"}
     label_name = roles.target if may_be_classes else None
     counted = [column for column in columns.values() if column.is_text or column.name == label_name]
     numeric = [name for name in wanted if kinds[name] == "numbers"]
     suspects = [] if roles.features else _distinct_at_first(parts, numeric)
-    levels, numbering = _scan(parts, counted, suspects, roles.max_levels, mapper)
+    levels, numbering, rows = _scan(parts, counted, suspects, max(roles.max_levels, roles.max_recurring_levels), mapper)
     columns |= {name: replace(columns[name], levels=found) for name, found in levels.items()}
 
-    unused |= {name: why for name in wanted if (why := _why_unusable(columns[name], kinds[name], roles))}
+    most = max(roles.max_levels, min(roles.max_recurring_levels, rows // RECURRING))
+    unused |= {name: why for name in wanted if (why := _why_unusable(columns[name], kinds[name], roles, most))}
     if set(wanted) - {*unused, *numbering}:
         unused |= dict.fromkeys(numbering, "row numbers")
     features = tuple(columns[name] for name in wanted if name not in unused)
@@ -67,10 +69,11 @@ def survey(sources: Sequence[Source], roles: Roles, *, target: str, mapper: Call
 
 
 def _kinds(sources: Sequence[Source], features: list[str], roles: Roles, *, may_be_classes: bool) -> dict[str, str]:
-    """What each column holds: "numbers", "text" or a description. The first block with values in it decides."""
+    """What each column holds: "numbers", "text", "packed" or a description. Its first block of values decides."""
     others = [name for name in (roles.target, roles.weights) if name is not None]
     kinds = dict.fromkeys([*features, *others], "no values")
-    undecided, rows = list(kinds), 0
+    kinds |= {name: "packed" for name in kinds if name in sources[0].packed}
+    undecided, rows = [name for name in kinds if kinds[name] == "no values"], 0
     for block in chain.from_iterable(source.blocks(list(kinds)) for source in sources):
         kinds |= {name: _kind(block[name], as_text=name in roles.text) for name in undecided}
         undecided, rows = [name for name in undecided if kinds[name] == "no values"], rows + len(block)
@@ -103,6 +106,11 @@ def _column(name: str, kind: str, roles: Roles) -> Column:
     return Column(name, kind == "text", values.MISSING_LABELS if name == roles.target else frozenset({""}))
 
 
+def _packed_column(name: str, sources: Sequence[Source]) -> Column:
+    packings = [source.packed[name] for source in sources]
+    return Column(name, packing=Packing(max(p.width for p in packings), max(p.filled for p in packings)))
+
+
 def _parts(sources: Sequence[Source], numeric: list[str]) -> tuple[Part, ...]:
     parts: list[Part] = []
     for source in sources:
@@ -123,20 +131,26 @@ def _distinct_at_first(parts: Sequence[Part], names: list[str]) -> list[str]:
 
 def _scan(
     parts: Sequence[Part], counted: list[Column], suspects: list[str], max_levels: int, mapper: Callable[..., Iterable]
-) -> tuple[dict[str, tuple], list[str]]:
-    """One pass for the levels of the `counted` columns, and for the `suspects` that only number the rows."""
+) -> tuple[dict[str, tuple], list[str], int]:
+    """One pass for the levels of the `counted` columns, and for the `suspects` that only number the rows.
+
+    It also counts the rows, unless it can stop early.
+    """
     if not counted and not suspects:
-        return {}, []
-    levels, stretches = zip(*mapper(partial(_scan_part, counted, suspects, max_levels), parts), strict=True)
+        return {}, [], 0
+    levels, stretches, rows = zip(*mapper(partial(_scan_part, counted, suspects, max_levels), parts), strict=True)
     merged = {name: tuple(sorted(set().union(*(part[name] for part in levels)))) for name in levels[0]}
-    return merged, [name for name in suspects if only_numbers_rows(name, [*chain(*(part[name] for part in stretches))])]
+    numbering = [name for name in suspects if only_numbers_rows(name, [*chain(*(part[name] for part in stretches))])]
+    return merged, numbering, sum(rows)
 
 
-def _scan_part(counted: list[Column], suspects: list[str], max_levels: int, part: Part) -> tuple[dict, dict]:
+def _scan_part(counted: list[Column], suspects: list[str], max_levels: int, part: Part) -> tuple[dict, dict, int]:
     """A column is read only until it has too many levels, or a value that no row number would have."""
     levels: dict[str, set] = {column.name: set() for column in counted}
     stretches: dict[str, list[Stretch | None]] = {name: [] for name in suspects}
+    rows = 0
     for block in part.blocks([*levels, *suspects]):
+        rows += len(block)
         with naming(part.source.label):
             for column in counted:
                 levels[column.name] |= column.distinct(block[column.name], part.notation)
@@ -146,14 +160,14 @@ def _scan_part(counted: list[Column], suspects: list[str], max_levels: int, part
         suspects = [name for name in suspects if stretches[name][-1] is not None]
         if not counted and not suspects:
             break
-    return levels, stretches
+    return levels, stretches, rows
 
 
-def _why_unusable(column: Column, kind: str, roles: Roles) -> str | None:
-    if kind not in ("numbers", "text"):
+def _why_unusable(column: Column, kind: str, roles: Roles, max_levels: int) -> str | None:
+    if kind not in ("numbers", "text", "packed"):
         return kind
-    if len(column.levels) > roles.max_levels:
-        return f"text with over {roles.max_levels} levels"
+    if len(column.levels) > max_levels:
+        return f"text with over {max_levels:,} levels"
     if len(column.levels) == 1 and not roles.features:
         return "text with one level"
     return None

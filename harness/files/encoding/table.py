@@ -28,7 +28,7 @@ class Part:
 
     def encoded(self, encoder: Encoder, names: Sequence[str] | None = None) -> Iterator[Encoded]:
         """The rows, a few megabytes at a time. `names` are the columns to keep as they were, the used ones too."""
-        row, step = self.source.rows_before, 1 + BLOCK_VALUES // encoder.width
+        row, step = self.source.rows_before, 1 + BLOCK_VALUES // encoder.row_values
         for block in self.blocks(names or [column.name for column in encoder.used]):
             with naming(self.source.label):
                 for start in range(0, len(block), step):

@@ -3,6 +3,9 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
+
+PACKED = pa.list_(pa.struct([("index", pa.int32()), ("value", pa.float64())]))
 
 
 def to_numpy(array: pa.Array, dtype: type) -> np.ndarray:
@@ -29,6 +32,20 @@ def to_arrow(values: np.ndarray) -> pa.Array:
     if values.dtype.kind not in "iuf":
         return pa.array(values)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def packed(matrix: sparse.csr_array) -> pa.Array:
+    """The rows of a sparse matrix as one column."""
+    entries = [to_arrow(matrix.indices.astype(np.int32, copy=False)), to_arrow(matrix.data)]
+    starts = to_arrow(matrix.indptr.astype(np.int32, copy=False))
+    return pa.ListArray.from_arrays(starts, pa.StructArray.from_arrays(entries, ["index", "value"]))
+
+
+def unpacked(column: pa.Array, width: int) -> sparse.csr_array:
+    indices, values = column.flatten().flatten()
+    starts = to_numpy(column.offsets, np.int32)
+    arrays = to_numpy(values, np.float64).copy(), to_numpy(indices, np.int32).copy(), starts - starts[0]
+    return sparse.csr_array(arrays, (len(column), width))
 
 
 def keep_rows(block: pa.RecordBatch, mask: np.ndarray) -> pa.RecordBatch:

@@ -1,9 +1,9 @@
 """What every file format provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,6 +12,14 @@ from halver.harness.files.reading.values import NOTATIONS, PLAIN, Notation, find
 
 BLOCK_VALUES = 1 << 20
 """Values in a block: 8 MB of numbers, large enough to hide the cost of each call."""
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Of a column that holds many numbers a row, as a list of (index, value) for those that are not zero."""
+
+    width: int  # one more than the greatest index
+    filled: int  # the mean length of a list, rounded up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +36,7 @@ class Source(ABC):
     decimal: str | None = None  # the decimal mark, if the user gave it
     point_by_default: bool = True  # whether 1.234 may be taken for a fraction with no other sign of the decimal mark
     target: str | None = None  # the column that the format itself marks as the target
+    packed: Mapping[str, Packing] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was decided about the file's form, for the user
 
     @abstractmethod
@@ -42,6 +51,10 @@ class Source(ABC):
     def split(self) -> Sequence["Source"]:
         """Consecutive runs of rows that can be read independently."""
         return [self]
+
+    def for_writing(self, rows: pa.Table) -> pa.Table:
+        """Some of its rows, in columns that any format can hold."""
+        return rows
 
     def notation(self, numeric: Sequence[str]) -> Notation:
         """How the numbers are written in those of these columns that are stored as text."""
