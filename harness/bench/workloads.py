@@ -1,9 +1,11 @@
 """The synthetic rows and the losses that the benchmarks share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -27,6 +29,15 @@ class Sample:
     label: np.ndarray
     amount: np.ndarray
 
+    @property
+    def cost(self) -> np.ndarray:
+        """Positive, skewed amounts."""
+        return np.exp(self.amount / 4)
+
+    @property
+    def count(self) -> np.ndarray:
+        return np.random.default_rng(0).poisson(self.cost).astype(float)
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -46,6 +57,11 @@ WORKLOADS = {
     "sigmoid": Workload(solvers.Sigmoid(), "label", "--loss sigmoid"),
     "hinge": Workload(solvers.Hinge(), "label", "--loss hinge"),
     "least squares": Workload(solvers.LeastSquares(), "amount", "--loss least-squares"),
+    "Poisson": Workload(solvers.Poisson(), "count", "--loss poisson"),
+    "gamma": Workload(solvers.Gamma(), "cost", "--loss gamma"),
+    "Tweedie": Workload(solvers.Tweedie(1.5), "count", "--loss tweedie --power 1.5"),
+    "Huber": Workload(solvers.Huber(), "amount", "--loss huber"),
+    "quantile": Workload(solvers.Quantile(0.9), "amount", "--loss quantile --level 0.9"),
     "covariance": Workload(solvers.Covariance(), None, "--loss covariance"),
     "k-means": Workload(solvers.KMeans(k=10), None, "--loss kmeans --k 10"),
     "Gaussian": Workload(solvers.GaussianKernel(), None, "--loss gaussian-kernel"),
@@ -69,6 +85,19 @@ def draw(n: int, d: int, *, seed: int = 0) -> Sample:
         sample.X[rows], sample.amount[rows] = X * units, scores[:, 0]
         sample.classes[rows], sample.label[rows] = scores.argmax(axis=1), scores[:, 0] > scores[:, 1]
     return sample
+
+
+def draw_mixed(n: int, levels: Sequence[int]) -> tuple[pd.DataFrame, np.ndarray]:
+    """Five standardised columns, a text column for each count of `levels`, and labels. Levels follow Zipf's law."""
+    rng, sample = np.random.default_rng(0), draw(n, 5)
+    frame = pd.DataFrame((sample.X - sample.X.mean(axis=0)) / sample.X.std(axis=0)).add_prefix("x")
+    scores = frame.to_numpy() @ rng.normal(size=5) / 2 - 1
+    for number, count in enumerate(levels):
+        shares = 1 / np.arange(1, count + 1)
+        codes = rng.choice(count, n, p=shares / shares.sum())
+        frame[f"text{number}"] = pd.array([f"level {code}" for code in range(count)], "string").take(codes)
+        scores += rng.normal(size=count)[codes] / 2
+    return frame, (rng.logistic(size=n) < scores).astype(int)
 
 
 def as_table(X: np.ndarray, y: np.ndarray | None) -> pa.Table:

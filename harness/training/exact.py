@@ -12,7 +12,21 @@ from scipy.special import expit
 from halver.harness.protocols import Summary
 from halver.harness.training.hinge import fit_hinge
 from halver.harness.training.models import Centres, Linear, Model, Subspace
-from halver.solvers import Covariance, Hinge, KMeans, LeastSquares, Logistic, Loss, Sigmoid
+from halver.harness.training.regression import fit_deviance, fit_huber, fit_quantile
+from halver.solvers import (
+    Covariance,
+    Gamma,
+    Hinge,
+    Huber,
+    KMeans,
+    LeastSquares,
+    Logistic,
+    Loss,
+    Poisson,
+    Quantile,
+    Sigmoid,
+    Tweedie,
+)
 
 GRADIENT_TOLERANCE = 1e-11  # On the mean loss. The error in the objective is about its square.
 MAX_NEWTON_STEPS = 200
@@ -74,6 +88,19 @@ def _least_squares(loss: Any, rows: Any, seed: int) -> Linear:
     return Linear(loss, np.linalg.lstsq(_with_intercept(rows.X) * root[:, None], rows.y * root)[0][None])
 
 
+def _deviance(loss: Any, rows: Any, seed: int) -> Linear:
+    power = loss.power if isinstance(loss, Tweedie) else 1 if isinstance(loss, Poisson) else 2
+    return Linear(loss, fit_deviance(_with_intercept(rows.X), rows.y, rows.weights, loss.l2, power)[None])
+
+
+def _huber(loss: Any, rows: Any, seed: int) -> Linear:
+    return Linear(loss, fit_huber(_with_intercept(rows.X), rows.y, rows.weights, loss.l2, loss.delta)[None])
+
+
+def _quantile(loss: Any, rows: Any, seed: int) -> Linear:
+    return Linear(loss, fit_quantile(_with_intercept(rows.X), rows.y, rows.weights, loss.l2, loss.level)[None])
+
+
 def _kmeans(loss: Any, rows: Summary, seed: int) -> Centres:
     from sklearn import cluster
 
@@ -92,6 +119,11 @@ FITS: dict[type, Callable[[Any, Summary, int], Model]] = {
     Sigmoid: _sigmoid,
     Hinge: _hinge,
     LeastSquares: _least_squares,
+    Poisson: _deviance,
+    Gamma: _deviance,
+    Tweedie: _deviance,
+    Huber: _huber,
+    Quantile: _quantile,
     KMeans: _kmeans,
     Covariance: _components,
 }

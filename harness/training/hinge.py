@@ -7,8 +7,8 @@ MAX_ITERATIONS = 200  # Usually 15 to 60 are needed.
 TO_BOUNDARY = 0.99  # The share of the way to the boundary that a step takes, as is usual.
 
 
-def fit_hinge(Z: np.ndarray, weights: np.ndarray, l2: float) -> np.ndarray:
-    """Minimise sum_i weights_i max(0, 1 - Z_i.q) + l2/2 |w|^2 over q = (w, b), where Z_i = y_i (x_i, 1).
+def fit_hinge(Z: np.ndarray, weights: np.ndarray, l2: float, margins: np.ndarray | float = 1.0) -> np.ndarray:
+    """Minimise sum_i weights_i max(0, margins_i - Z_i.q) + l2/2 |w|^2 over q = (w, b), with Z_i = y_i (x_i, 1).
 
     Mehrotra's predictor and corrector (1992) on the usual quadratic programme. `primal` holds each row's surplus
     margin and its hinge loss; `dual` holds their multipliers, which sum to the row's weight. An iteration costs n d^2.
@@ -18,23 +18,29 @@ def fit_hinge(Z: np.ndarray, weights: np.ndarray, l2: float) -> np.ndarray:
     primal, dual = np.outer([1.0, 2.0], np.ones(len(Z))), np.outer([0.5, 0.5], weights)
     best, least = q, np.inf
     for _ in range(MAX_ITERATIONS):
-        objective = weights @ np.maximum(1 - Z @ q, 0) + penalty @ q**2 / 2
+        objective = weights @ np.maximum(margins - Z @ q, 0) + penalty @ q**2 / 2
         if objective < least:
             best, least = q, objective
         if np.vdot(primal, dual) <= GAP * objective or objective == 0:
             break
-        q, primal, dual = _iterate(Z, weights, penalty, q, primal, dual)
+        q, primal, dual = _iterate(Z, margins, weights, penalty, q, primal, dual)
     return best
 
 
 def _iterate(
-    Z: np.ndarray, weights: np.ndarray, penalty: np.ndarray, q: np.ndarray, primal: np.ndarray, dual: np.ndarray
+    Z: np.ndarray,
+    margins: np.ndarray | float,
+    weights: np.ndarray,
+    penalty: np.ndarray,
+    q: np.ndarray,
+    primal: np.ndarray,
+    dual: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     stiffness = 1 / np.sum(primal / dual, axis=0)
     normal = (Z.T * stiffness) @ Z + np.diag(penalty)
     scale = 1 / np.sqrt(np.maximum(np.diag(normal), np.finfo(float).tiny))
     inverse = np.linalg.pinv(normal * scale * scale[:, None], hermitian=True) * scale * scale[:, None]
-    infeasible, gradient = Z @ q + primal[1] - 1 - primal[0], penalty * q - dual[0] @ Z
+    infeasible, gradient = Z @ q + primal[1] - margins - primal[0], penalty * q - dual[0] @ Z
 
     def newton(products: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         """The step that changes primal * dual by `products`, and the length at which it leaves the positive orthant."""

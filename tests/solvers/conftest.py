@@ -33,6 +33,8 @@ LOSSES = {
     "sigmoid": h.Sigmoid(),
     "hinge": h.Hinge(),
     "least_squares": h.LeastSquares(),
+    "poisson": h.Poisson(),
+    "quantile": h.Quantile(0.8),
     "covariance": h.Covariance(),
     "kmeans": h.KMeans(3),
     "gaussian": h.GaussianKernel(1.0),
@@ -52,6 +54,8 @@ class Case:
         rng = np.random.default_rng(seed)
         X = rng.normal(size=(n, d))
         score = 2 * X[:, 0] - X[:, -1] + rng.logistic(size=n)
+        if self.name == "poisson":
+            score = rng.poisson(np.exp(score / 4)).astype(float)
         edges = [-1, 1] if self.name == "multiclass" else [0]
         return X, {"none": None, "number": score, "class": np.digitize(score, edges)}[self.loss.target]
 

@@ -70,8 +70,10 @@ def test_the_order_of_columns_does_not_change_the_rows(saved):
 )
 def test_every_loss_beats_a_uniform_sample(loss, batch_values, long_table, monkeypatch):
     monkeypatch.setattr(job, "BATCH_VALUES", batch_values)
+    if loss in ("gamma", "quantile"):
+        long_table = long_table.assign(label=long_table.label + np.exp(long_table.a))
     long_table.to_parquet("in.parquet")
-    more = {"kmeans": "--k 2", "sigmoid": "--l2 0.01"}.get(loss, "")
+    more = {"kmeans": "--k 2", "sigmoid": "--l2 0.01", "tweedie": "--power 1.5"}.get(loss, "")
     assert run(f"in.parquet --loss {loss} {more} --target label --size 100 -o out.parquet --report r.json") == 0
     out = pd.read_parquet("out.parquet")
     assert out.drop(columns="weight").equals(long_table.loc[out.row].reset_index(drop=True))

@@ -139,7 +139,7 @@ REFUSED = {
     "% note\n" * 500 + "@RELATION r\n@attribute x numeric\n@data\n1,a\n2,b\n": "ARFF",
     "1,2 1:1 2:3\n2 1:4\n": "LIBSVM text with one label a row",
     "1 1:1 2:3\n-1 2:4 1:1\n": "not sound LIBSVM",
-    "1 1:1 99999999:3\n-1 1:4\n": "the limit is 5,000 features",
+    "1 1:1 99999999:3\n-1 1:4\n": "the limit is 1,000,000 features",
     bz2.compress(ROWS.encode())[:-20]: "cut short",
     lzma.compress(ROWS.encode())[:-20]: "cut short",
     "x,y\n1,a\n2,a\n": "at least two classes",

@@ -1,0 +1,2 @@
+_target_: halver.solvers.Gamma
+l2: 1.0

@@ -1,0 +1,3 @@
+_target_: halver.solvers.Tweedie
+power: 1.5
+l2: 1.0
