@@ -56,7 +56,7 @@ class Adversary:
         self, X: Any, y: Any = None, *, loss: Loss, queries: Any = None, sample_weight: Any = None, seed: int = 0
     ) -> None:
         target, queries = as_loss(loss).target, as_queries(queries)
-        given = Input.of(X, y, sample_weight, target)
+        given = Input.of(X, y, sample_weight, target, as_given=loss.as_given)
         labelled = given.y is not None and target == "class"
         self._classes = checks.classes_of(np.asarray(given.y)[given.weights > 0]) if labelled else None
         self._rows, self._encoding = given.rows(self._classes), given.encoding
@@ -64,6 +64,9 @@ class Adversary:
         self._default = queries is None
         self._loss.check(self._rows, queries)
         rng = np.random.default_rng([checks.whole("seed", seed, 0), STREAM])
+        self._own_search = self._loss.search(self._rows, rng)
+        if self._own_search is not None:
+            return
         with serial_blas():
             regions = self._loss.regions(self._rows, queries, rng)
             self._searches = [_Search(self._loss, self._rows, region, len(regions), rng) for region in regions]
@@ -72,6 +75,9 @@ class Adversary:
         """The worst query for anything that has `X`, `y` and `weights`."""
         held = self._rows_of(core)
         total = self._rows.weights.sum()
+        if self._own_search is not None:
+            gap, query = self._own_search(held)
+            return Worst(float(gap / total), query, lambda: None)
         with serial_blas():
             first, *others = self._searches
             found = [first.worst(held, *self._starts(held)), *(search.worst(held) for search in others)]
@@ -87,7 +93,8 @@ class Adversary:
 
     def _rows_of(self, core: Any) -> Rows:
         try:
-            given = Input.of(core.X, core.y, core.weights, self._loss.target, self._encoding)
+            loss = self._loss
+            given = Input.of(core.X, core.y, core.weights, loss.target, self._encoding, as_given=loss.as_given)
         except ValueError as error:
             raise ValueError(f"core: {error}") from error
         if given.X.shape[1] != self._rows.width:

@@ -1,7 +1,7 @@
 """A checked request for a coreset. `compress`, a sketch's compactions and its merges all run one."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -19,6 +19,13 @@ from .contest import BestTrained
 from .method import Chain, as_chain
 from .partition import InCells
 from .selection import Selector, Staged
+
+
+@runtime_checkable
+class Selecting(Protocol):
+    """A loss that has its own way to choose rows, for some requests."""
+
+    def selector(self, request: "Request") -> Selector | None: ...
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Request:
         return Instance(rows, rows.weights, self.size, loss, self.queries, self.chain.budget(self.effort), rng, context)
 
     def selector(self) -> Selector:
+        if isinstance(self.loss, Selecting) and (own := self.loss.selector(self)) is not None:
+            return own
         if not (self.final and self.chain.aims):
             return _wrapped(self.chain)
         # Only a chain that reweights may end with the unequal weights of importance sampling.

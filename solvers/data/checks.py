@@ -69,8 +69,8 @@ def same_order(**given: Any) -> None:
             )
 
 
-def as_numbers(name: str, values: Any, ndim: int) -> Array:
-    """Finite numbers in `ndim` dimensions. An array of a numeric type is not copied."""
+def as_numbers(name: str, values: Any, ndim: int, *, missing: bool = False) -> Array:
+    """Finite numbers in `ndim` dimensions, or NaN if any may be `missing`. A numeric array is not copied."""
     columns = column_names(values)
     if (
         hasattr(values, "iloc")
@@ -95,7 +95,10 @@ def as_numbers(name: str, values: Any, ndim: int) -> Array:
     if array.dtype.kind == "f" and array.size:
         parts = blocks(len(array), 2 * BLOCK_VALUES * len(array) // array.size)
         for part, good in zip(parts, each(sound, parts), strict=True):
-            for row, *column in () if good else np.argwhere(~(np.abs(array[part].astype(np.float64)) < MAX_VALUE)):
+            if good:
+                continue
+            sizes = np.abs(array[part].astype(np.float64))
+            for row, *column in np.argwhere(sizes >= MAX_VALUE if missing else ~(sizes < MAX_VALUE)):
                 index = (row + part.start, *column)
                 raise ValueError(
                     f"{name} must be finite and below {MAX_VALUE:g} in size, "
@@ -126,9 +129,11 @@ def as_weights(sample_weight: Any) -> Array:
     return weights
 
 
-def columns_of(X: Any, y: Any, sample_weight: Any, target: str) -> tuple[Array, Array | None, Array]:
+def columns_of(
+    X: Any, y: Any, sample_weight: Any, target: str, *, missing: bool = False
+) -> tuple[Array, Array | None, Array]:
     """X, y and the weights as checked arrays of one length."""
-    X = as_numbers("X", X, 2)
+    X = as_numbers("X", X, 2, missing=missing)
     if not 0 < X.shape[1] <= MAX_COLUMNS:
         raise ValueError(f"X must have 1 to {MAX_COLUMNS:,} columns, got {X.shape[1]:,}")
     if y is None and target != "none":

@@ -1,6 +1,6 @@
 """What a user passes, as checked arrays: the one place where a frame becomes a matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..numerics.arrays import Array
 from . import checks
 from .encoding import Encoding
 from .frames import Frame, kind_of, rows_at
-from .rows import Coreset, Rows
+from .rows import Coreset, Legend, Rows
 
 NAMING_ROWS = 1000  # From this many rows, text that hardly ever repeats is taken for names or free text.
 NAMING_SHARE = 0.9
@@ -25,22 +25,35 @@ class Input:
     target: str
     frame: Frame | None = None
     encoding: Encoding | None = None
+    as_given: bool = False
 
     @staticmethod
-    def of(X: Any, y: Any, sample_weight: Any, target: str, encoding: Encoding | None = None) -> "Input":
-        """`encoding` is that of a larger table, to which these rows belong."""
+    def of(
+        X: Any, y: Any, sample_weight: Any, target: str, encoding: Encoding | None = None, *, as_given: bool = False
+    ) -> "Input":
+        """`encoding` is that of a larger table, to which these rows belong. For `as_given`, see `Loss`."""
         checks.same_order(X=X, y=y, sample_weight=sample_weight)
         frame = X if isinstance(X, Frame) else Frame.of(X)
         if frame is None:
-            return Input(*checks.columns_of(X, y, sample_weight, target), target)
+            return Input(*checks.columns_of(X, y, sample_weight, target, missing=as_given), target, as_given=as_given)
         if encoding is None:
             encoding = Encoding.of(frame)
             _refuse_names(frame, encoding)
-        matrix = _matrix(frame, encoding, target)
-        return Input(*checks.columns_of(matrix, y, sample_weight, target), target, frame, encoding)
+        matrix = (
+            np.column_stack(encoding.codes(frame)) if as_given and frame.width else _matrix(frame, encoding, target)
+        )
+        columns = checks.columns_of(matrix, y, sample_weight, target, missing=as_given)
+        return Input(*columns, target, frame, encoding, as_given)
 
     def rows(self, classes: Array | None = None) -> Rows:
-        return checks.as_rows(self.X, self.y, self.weights, self.target, classes)
+        rows = checks.as_rows(self.X, self.y, self.weights, self.target, classes)
+        if not self.as_given:
+            return rows
+        if rows.classes and classes is None:
+            classes = checks.classes_of(np.asarray(self.y)[self.weights > 0])
+        if self.frame is None or self.encoding is None:
+            return replace(rows, legend=Legend(classes))
+        return replace(rows, legend=Legend(classes, self.frame[np.arange(0)], self.encoding.levels))
 
     def coreset(self, X: Any, y: Any, indices: Array, weights: Array) -> Coreset:
         """Some rows of the `X` and `y` that were given: of a frame or series as it is, and otherwise as checked."""

@@ -30,6 +30,18 @@ class Coreset:
 
 
 @dataclass(frozen=True, eq=False)
+class Legend:
+    """What the codes of some rows stand for, where a loss reads columns as they were given.
+
+    `labels` are the classes. `blank` is the user's frame without rows, and `levels` are those of its coded columns.
+    """
+
+    labels: Array | None
+    blank: Any = None
+    levels: Any = None
+
+
+@dataclass(frozen=True, eq=False)
 class Rows:
     """Checked rows. `source` keeps the user's type and layout, and is copied only a block at a time.
 
@@ -41,6 +53,7 @@ class Rows:
     weights: Array
     classes: int = 0
     at: Array | None = None  # Positions in `source`; None for all of it.
+    legend: Legend | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -61,7 +74,7 @@ class Rows:
     def take(self, index: Array, weights: Array | None = None) -> "Rows":
         """A lazy subset, with new weights if given."""
         at = index if self.at is None else self.at[index]
-        return Rows(self.source, self.y[index], self.weights[index] if weights is None else weights, self.classes, at)
+        return replace(self, y=self.y[index], weights=self.weights[index] if weights is None else weights, at=at)
 
     def probes(self, most: int) -> "Rows":
         """At most `most` rows from all over."""
@@ -80,8 +93,8 @@ class Rows:
 
     def block(self, part: slice) -> "Rows":
         if self.at is None:
-            return Rows(self.source[part], self.y[part], self.weights[part], self.classes)
-        return Rows(self.source, self.y[part], self.weights[part], self.classes, self.at[part])
+            return replace(self, source=self.source[part], y=self.y[part], weights=self.weights[part])
+        return replace(self, y=self.y[part], weights=self.weights[part], at=self.at[part])
 
     def scan(self, function: Callable[["Rows"], Result], width: int = 0) -> Iterator[Result]:
         """Apply `function` to each block, on threads. `width` is the numbers a row that it works with."""
@@ -98,4 +111,4 @@ class Rows:
 def stacked(parts: Sequence[Rows]) -> Rows:
     """The rows of all parts, in order, as a copy."""
     X, y, weights = (np.concatenate([getattr(part, name) for part in parts]) for name in ("X", "y", "weights"))
-    return Rows(X, y, weights, parts[0].classes)
+    return Rows(X, y, weights, parts[0].classes, legend=parts[0].legend)

@@ -33,6 +33,8 @@ class Loss(ABC):
 
     target: ClassVar[str] = "none"  # "number": y arrives as floats. "class": as codes 0..K-1, in the labels' order.
     score: ClassVar[str] = "phi"  # The sensitivity score that the literature uses for this loss.
+    # Whether X keeps one column for each of the user's, with NaN where a number is missing and a code for each level.
+    as_given: ClassVar[bool] = False
 
     @abstractmethod
     def values(self, X: Array, y: Array, queries: Array) -> Array:
@@ -143,6 +145,14 @@ class Loss(ABC):
     def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
         """If there is a formula for it, the function from a coreset to its worst query in the region."""
         return None
+
+    def search(self, rows: Rows, rng: np.random.Generator) -> Callable[[Rows], tuple[float, Any]] | None:
+        """If queries are not flat vectors, the function from a coreset to its largest gap, and the query there."""
+        return None
+
+    def stream_rows(self, size: int) -> int:
+        """The fewest rows that a stream must keep for a coreset of this size to be chosen from them."""
+        return size
 
     def bound(self, rows: Rows) -> Callable[[Rows], float] | None:
         """If there is one, the function from a coreset to a bound on |full sum - coreset sum| for all queries."""

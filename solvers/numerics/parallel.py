@@ -39,6 +39,11 @@ def threads(count: int) -> Iterator[None]:
         _count.reset(token)
 
 
+def thread_count() -> int:
+    """The most threads that the caller may use."""
+    return _count.get()
+
+
 @cache
 def _executor(count: int) -> ThreadPoolExecutor:
     # Workers count one thread, so that a nested `each` runs in place and cannot deadlock.

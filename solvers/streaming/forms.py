@@ -25,9 +25,8 @@ class Rule:
     chain: Chain
 
 
-def rule(form: str, chain: Chain, size: int, buffer: int | None, height: int, levels: int) -> Rule:
+def rule(form: str, chain: Chain, kept: int, buffer: int | None, height: int, levels: int) -> Rule:
     """The rule of the buffer at `height`, among so many levels. `buffer` overrides the usual capacity."""
-    kept = kept_rows(size)
     if form == "chain":
         intake = buffer or max(FAN_IN * kept, sorted((FAN_IN**2 * kept, *INTAKE))[1])
         return Rule(min(FAN_IN * kept, intake) if height else intake, kept, chain)

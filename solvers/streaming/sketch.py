@@ -77,7 +77,7 @@ class Sketch:
     def update(self, X: Any, y: Any = None, sample_weight: Any = None) -> None:
         """Add rows. If they are refused, the sketch is as it was."""
         names, loss = checks.column_names(X), self._request.loss
-        given = Input.of(X, y, sample_weight, loss.target)
+        given = Input.of(X, y, sample_weight, loss.target, as_given=loss.as_given)
         X, y, weights = given.X, given.y, given.weights
         if not len(weights):
             return
@@ -153,7 +153,11 @@ class Sketch:
         levels[height + 1] = levels[height + 1].plus(kept)
 
     def _rule(self, height: int, levels: int) -> Rule:
-        return rule(self._form, self._request.chain, self._request.size, self._buffer, height, levels)
+        request = self._request
+        kept = max(kept_rows(request.size), request.loss.stream_rows(request.size))
+        if self._buffer is not None:
+            kept = min(kept, self._buffer // 2)
+        return rule(self._form, request.chain, kept, self._buffer, height, levels)
 
     def _classes_with(self, y: Array | None, width: int) -> Array | None:
         known = self._contents.classes
@@ -179,10 +183,13 @@ class Sketch:
             return batch.take(*chosen)
 
     def _rows_of(self, batch: Batch, classes: Array | None) -> Rows:
-        target = self._request.loss.target
-        if isinstance(batch.X, Frame):
-            return Input.of(batch.X, batch.y, batch.weights, target, Encoding.of(batch.X)).rows(classes)
-        return checks.as_rows(batch.X, batch.y, batch.weights, target, classes)
+        return self._input_of(batch).rows(classes)
+
+    def _input_of(self, batch: Batch, *, check: bool = False) -> Input:
+        loss, encoding = self._request.loss, Encoding.of(batch.X) if isinstance(batch.X, Frame) else None
+        if check or isinstance(batch.X, Frame):
+            return Input.of(batch.X, batch.y, batch.weights, loss.target, encoding, as_given=loss.as_given)
+        return Input(batch.X, batch.y, batch.weights, loss.target, as_given=loss.as_given)
 
     def held(self) -> Coreset:
         """Every row in the buffers: a larger, more accurate coreset."""
@@ -227,8 +234,7 @@ class Sketch:
             classes = sketch._declared
             if contents.total_weight:
                 held = contents.rows()
-                encoding = Encoding.of(held.X) if isinstance(held.X, Frame) else None
-                Input.of(held.X, held.y, held.weights, sketch._request.loss.target, encoding)  # It checks the values.
+                sketch._input_of(held, check=True)
                 classes = sketch._classes_with(held.y, held.X.shape[1])
                 contents = replace(contents, blank=held.take(np.arange(0)))
             sketch._contents = replace(contents, classes=classes)

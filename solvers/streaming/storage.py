@@ -35,6 +35,8 @@ def described(value: Any) -> Any:
     """An option as JSON data. It is equal for equal options, and names built-in classes by name alone."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, float) and value != value:  # NaN would differ from itself.
+        return "nan"
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple):
@@ -43,7 +45,9 @@ def described(value: Any) -> Any:
         return {str(name): described(item) for name, item in value.items()}
     if hasattr(value, "__qualname__"):  # A function or class inside a user's loss.
         return value.__qualname__
-    if dataclasses.is_dataclass(value):
+    if is_built_in(value) and hasattr(value, "identity"):  # It has fields that are no part of what it is.
+        fields = value.identity()
+    elif dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     else:
         fields = {name: item for name, item in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
