@@ -19,6 +19,7 @@ def test_readme(run_examples):
 def test_library(run_examples):
     names = run_examples("docs/library.md")
     assert names["model"].coef_[0] == pytest.approx([2, -1, 0.5, 0, 1], abs=0.1)
+    assert names["rates"] == pytest.approx([0.5, 0, 0, 0, 0, -2], abs=0.05)
     assert (len(names["week"]), len(names["robust"]), len(names["moments"])) == (256, 128, 128)
 
 

@@ -69,7 +69,7 @@ def split(
     if table.target is not None:
         target = _finite("target", table.target)
         train_y["number"], test_y["number"] = targets = target[train], target[test]
-        if scale and set(target_range) <= {0, *UNBOUNDED}:
+        if scale and {round(end, 300) for end in target_range} <= {0, *UNBOUNDED}:  # "Above 0" counts as 0.
             _standardise(*targets, centre=target_range == UNBOUNDED)
     train_X, test_X = X[train], X[test]
     if scale:

@@ -126,6 +126,8 @@ class Chooser:
             return Chosen(X, y, np.arange(len(y)), weights, len(y), loss)
         # A linear model reads numbered categories as amounts, and refuses what is missing.
         rows = check_array(X, accept_sparse="csr", estimator=model) if loss_of(model, 1.0) else X
+        if hasattr(rows, "toarray"):
+            rows = rows.toarray()
         if self.loss is None:
             loss = in_units(model, loss, rows, y, weights)
         options: dict[str, Any] = {"method": self.method, "effort": self.effort, "seed": self.seed}
