@@ -24,7 +24,7 @@ and the peak is the command's own."""
 
 
 def run(report: Report) -> None:
-    lengths = (4000, 8000) if report.quick else (2 * 10**6, 20 * 10**6)
+    lengths = (4000,) if report.quick else (2 * 10**6, 20 * 10**6)
     rows = []
     with TemporaryDirectory(prefix="halver-") as name:
         paths = [Path(name, f"{n}.parquet") for n in (2000, *lengths)]
@@ -36,10 +36,9 @@ def run(report: Report) -> None:
             import dask
 
             with dask.config.set(ONE_THREAD), connect(None, workers=2) as client:
-                _compress(paths[0], "--scheduler", client.scheduler.address)
-                rows.append(
-                    {"where": "two Dask workers", **_compress(paths[-1], "--scheduler", client.scheduler.address)}
-                )
+                cluster = ("--scheduler", client.scheduler.address)
+                _compress(paths[0], *cluster)
+                rows.append({"where": "two Dask workers", **_compress(paths[-1], *cluster)})
     report.table("parquet", pd.DataFrame(rows), METHOD)
 
 

@@ -46,11 +46,9 @@ def main(argv: list[str]) -> int:
     if outcome.status != "ok":
         print(f"{outcome.status}: {outcome.reason}")
         return 1
-    if "max_discrepancy" in logged.data.metrics and "max_discrepancy" in outcome.metrics:
-        print(
-            f"max discrepancy: {logged.data.metrics['max_discrepancy']:.6g}, now "
-            f"{outcome.metrics['max_discrepancy']:.6g}"
-        )
+    before, after = logged.data.metrics.get("max_discrepancy"), outcome.metrics.get("max_discrepancy")
+    if before is not None and after is not None:
+        print(f"max discrepancy: {before:.6g}, now {after:.6g}")
     identical = coreset_digest(outcome.summary) == tags.get("coreset")
     print(f"coreset: {'identical' if identical else 'different'}")
     return int(not identical)

@@ -38,12 +38,9 @@ class StoredRun:
 
     def row(self) -> dict[str, Any]:
         """The run's line of the table. Apart from timings, it depends on nothing but the key."""
-        metrics = {
-            name: json.dumps(value) if isinstance(value, list) else value for name, value in self.metrics.items()
-        }
-        outcome = {"status": self.status, "reason": self.reason, **metrics}
-        provenance = {"coreset": self.coreset, "key": self.key, "format": FORMAT}
-        return self.run.parameters() | outcome | provenance
+        lists = {name: json.dumps(value) for name, value in self.metrics.items() if isinstance(value, list)}
+        outcome = {"status": self.status, "reason": self.reason, **self.metrics, **lists}
+        return self.run.parameters() | outcome | {"coreset": self.coreset, "key": self.key, "format": FORMAT}
 
 
 def read_record(path: Path) -> StoredRun:

@@ -113,7 +113,8 @@ def test_dask_gives_the_local_results_even_for_a_run_that_kills_its_worker(lab):
 def test_rerun_says_whether_the_coreset_is_identical(lab):
     lab.sweep("solver.mood=calm,fickle", "size=16", "seed=0")
     ids = {run.data.params["solver.mood"]: run.info.run_id for run in lab.logged()}
-    assert "coreset: identical" in lab.halver("rerun", ids["calm"])
+    verdicts = {"data: unchanged", "code: unchanged", "coreset: identical"}
+    assert verdicts <= set(lab.halver("rerun", ids["calm"]).splitlines())
     assert "coreset: different" in lab.halver("rerun", ids["fickle"], status=1)
     assert len(lab.logged()) == 2
 
