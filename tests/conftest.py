@@ -13,6 +13,8 @@ EXAMPLE = re.compile(r"(?:^`(\S+)`\n\n)?^```(\w+)\n(.*?)```", re.MULTILINE | re.
 
 # A shell starts background jobs with SIGINT ignored. Children would inherit that, and outlive the tests' Ctrl-C.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# OpenBLAS's idle threads would spin on the cores that the other test processes need.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 @pytest.fixture

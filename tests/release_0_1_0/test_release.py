@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored and documented still works. The files here were made by that release: never edit them.
+"""What release 0.1.0 stored and documented still works. That release made the other files here: never edit them.
 
 `examples/` holds the code of its pages, and `options.json` its `conf/`. `mine/` is a sweep of the plug-ins in
 `examples/extending.md`, and `mlflow_runs.json` is what that sweep logged.
@@ -33,6 +33,22 @@ def plug_ins(run_examples, empty_database, monkeypatch):
     yield
     for name in ("systematic", "rings", "drift"):
         sys.modules.pop(name, None)
+
+
+@pytest.fixture
+def changed_examples(tmp_path):
+    """The release's page, up to the last example that today's page lacks. That page's own test runs the rest."""
+
+    def shortened(page, least=1):
+        released = (HERE / "examples" / Path(page).name).read_text(encoding="utf-8")
+        examples, today = re.findall(r"```\w+\n.*?```", released, re.DOTALL), (ROOT / page).read_text(encoding="utf-8")
+        changed = [count for count, example in enumerate(examples, start=1) if example not in today]
+        if not changed:
+            pytest.skip("the test of today's page runs the same examples")
+        (tmp_path / "page.md").write_text("\n".join(examples[: max(least, *changed)]), encoding="utf-8")
+        return tmp_path / "page.md"
+
+    return shortened
 
 
 def test_stored_runs_and_their_table_open_whole(tmp_path):
@@ -76,29 +92,30 @@ def test_a_copy_of_any_of_its_options_can_be_created():
         assert (Component(name, config | given).create() is None) == (config["_target_"] is None)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/files.md", "docs/experiments.md"])
-def test_its_examples_run(page, run_examples):
-    released = skip_if_current(page)
-    names = run_examples(released)
-    if page == "docs/library.md":
-        assert names["model"].coef_[0] == pytest.approx([2, -1, 0.5, 0, 1], abs=0.1)
-    if page == "docs/files.md":
-        assert names["model"].coef_[0, 0] == pytest.approx(1, abs=0.1)
+def test_its_readme_runs(run_examples, changed_examples):
+    names = run_examples(changed_examples("README.md"))
+    assert names["model"].score(names["X"], names["y"]) > 0.7
 
 
-def test_its_scale_out_examples_run(run_examples):
-    released, distributed = skip_if_current("docs/scale-out.md"), pytest.importorskip("distributed")
+def test_its_library_page_runs(run_examples, changed_examples):
+    names = run_examples(changed_examples("docs/library.md"))
+    assert names["model"].coef_[0] == pytest.approx([2, -1, 0.5, 0, 1], abs=0.1)
+
+
+def test_its_files_page_runs(run_examples, changed_examples):
+    names = run_examples(changed_examples("docs/files.md", least=3))
+    assert names["model"].coef_[0, 0] == pytest.approx(1, abs=0.1)
+
+
+def test_its_experiments_page_runs(run_examples, changed_examples):
+    run_examples(changed_examples("docs/experiments.md"))
+    assert set(read_table(Path("results/penalties"))["status"]) == {"ok"}
+
+
+def test_its_scale_out_page_runs(run_examples, changed_examples):
+    page, distributed = changed_examples("docs/scale-out.md", least=2), pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
-        names = run_examples(released, SCHEDULER=cluster.scheduler_address)
+        names = run_examples(page, SCHEDULER=cluster.scheduler_address)
     assert names["sketch"].rows_seen == 40_000
     assert pd.read_csv("small.csv").weight.sum() == pytest.approx(40_000)
-
-
-def skip_if_current(page):
-    """The release's copy of a page, unless today's page, which has its own test, has all its examples in order."""
-    released = HERE / "examples" / Path(page).name
-    examples = re.findall(r"```\w+\n.*?```", released.read_text(encoding="utf-8"), re.DOTALL)
-    if re.search(".*".join(map(re.escape, examples)), (ROOT / page).read_text(encoding="utf-8"), re.DOTALL):
-        pytest.skip("the test of today's page runs the same examples")
-    return released
