@@ -40,6 +40,7 @@ def changed_examples(tmp_path):
     """The release's page, up to the last example that today's page lacks. That page's own test runs the rest."""
 
     def shortened(page, least=1):
+        """`least` examples are kept in any case, for the names that a test looks at."""
         released = (HERE / "examples" / Path(page).name).read_text(encoding="utf-8")
         examples, today = re.findall(r"```\w+\n.*?```", released, re.DOTALL), (ROOT / page).read_text(encoding="utf-8")
         changed = [count for count, example in enumerate(examples, start=1) if example not in today]
