@@ -13,12 +13,11 @@ from .data.rows import Rows
 from .losses.base import Loss, as_loss
 from .numerics.arrays import Array
 from .numerics.parallel import serial_blas
-from .queries import Region, as_queries, unit
+from .queries import as_queries
+from .search import Climbers, Gap, sums, within_unit_ball
 
 STARTS = 1024  # Queries tried before climbing, shared among the regions.
-ROUNDS = ((96, 4), (24, 5), (6, 20))  # (climbers, steps): many set out, and the most promising go on.
-FIRST_STEP = 0.6  # In units of the region's radius.
-LAST_STEP = 2e-3
+ROUNDS = ((48, 3), (16, 4), (4, 18))
 STREAM = 0xAD  # The search's random numbers are apart from those of any seed that builds a coreset.
 
 
@@ -68,8 +67,18 @@ class Adversary:
         if self._own_search is not None:
             return
         with serial_blas():
-            regions = self._loss.regions(self._rows, queries, rng)
-            self._searches = [_Search(self._loss, self._rows, region, len(regions), rng) for region in regions]
+            self._regions = regions = self._loss.regions(self._rows, queries, rng)
+            self._formula = self._loss.closed_form(self._rows, regions[0])
+            self._exact = self._formula is not None or regions[0].finite
+            if self._formula is None:
+                self._climbers = Climbers.spread(regions, STARTS, rng)
+                self._full = self._checked_sums(self._climbers.queries())
+
+    def _checked_sums(self, queries: Array) -> Array:
+        full = sums(self._loss, self._rows, queries)
+        if full.shape != (len(queries),) or np.isnan(full).any():  # Let the loss name its fault.
+            self._rows.summed(lambda block: block.weights @ self._loss.features(block, queries))
+        return full
 
     def __call__(self, core: Any) -> Worst:
         """The worst query for anything that has `X`, `y` and `weights`."""
@@ -79,12 +88,10 @@ class Adversary:
             gap, query = self._own_search(held)
             return Worst(float(gap / total), query, lambda: None)
         with serial_blas():
-            first, *others = self._searches
-            found = [first.worst(held, *self._starts(held)), *(search.worst(held) for search in others)]
-            gap, query = max(found, key=lambda pair: pair[0])
+            gap, query = self._worst(held)
 
         def bound() -> float | None:
-            if all(search.exact for search in self._searches):
+            if self._exact:
                 return float(gap / total)
             with serial_blas():
                 return None if self._bound is None else float(self._bound(held) / total)
@@ -105,93 +112,30 @@ class Adversary:
         self._loss.check(held, None)
         return held
 
-    def _starts(self, core: Rows) -> tuple[Array, Array] | tuple[()]:
-        """Centres and offsets of the queries that the coreset itself suggests, such as the model that it trains."""
-        region = self._searches[0].region
-        if region.finite or not len(starts := self._loss.starts(core)[: STARTS // 2]):
-            return ()
-        if self._default:
-            return starts, np.zeros_like(starts)
-        offsets = (starts - region.centers) / region.shape  # The nearest queries of the ball.
-        return np.broadcast_to(region.centers, starts.shape), offsets / np.maximum(_lengths(offsets), 1)
+    def _worst(self, core: Rows) -> tuple[float, Array]:
+        gap = Gap(self._loss, self._rows, core)
+        if self._formula is None:
+            climbers, gaps = self._climbers, gap.at(self._climbers.queries(), self._full)
+        else:
+            climbers = self._at(self._formula(core)[None])
+            gaps = gap.at(climbers.queries())
+        if not self._regions[0].finite and len(starts := self._loss.starts(core)[: STARTS // 2]):
+            suggested = self._at(starts) if self._default else self._nearest_in_ball(starts)
+            climbers, gaps = climbers.plus(suggested), np.concatenate([gaps, gap.at(suggested.queries())])
+        queries, gaps = gap.climbed(climbers, gaps, () if self._exact else ROUNDS)
+        return float(np.abs(gaps).max()), queries[np.abs(gaps).argmax()]
+
+    def _at(self, queries: Array) -> Climbers:
+        return Climbers(self._regions, np.zeros(len(queries), int), queries, np.zeros_like(queries))
+
+    def _nearest_in_ball(self, queries: Array) -> Climbers:
+        [ball] = self._regions
+        offsets = within_unit_ball((queries - ball.centers) / ball.shape)
+        return Climbers(self._regions, np.zeros(len(queries), int), ball.centers.repeat(len(queries), 0), offsets)
 
     @cached_property
     def _bound(self) -> Callable[[Rows], float] | None:
         return self._loss.bound(self._rows)
-
-
-def _quietly(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Without NumPy's warnings: a search may well reach queries at which a loss overflows."""
-    return np.errstate(all="ignore")(function)
-
-
-class _Search:
-    """Within one region: the closed form if there is one, else projected gradient ascent from the worst starts."""
-
-    def __init__(self, loss: Loss, rows: Rows, region: Region, regions: int, rng: np.random.Generator) -> None:
-        self.loss, self.rows, self.region, self.regions = loss, rows, region, regions
-        self.formula = loss.closed_form(rows, region)
-        self.exact = self.formula is not None or region.finite
-        if self.formula is None:
-            self.centers, self.offsets = region.spread(STARTS // regions, rng)
-            self.full = self.sums(rows, self.centers + region.stretch(self.offsets))
-            if self.full.shape != (len(self.centers),) or np.isnan(self.full).any():  # Let the loss name its fault.
-                rows.summed(
-                    lambda block: block.weights @ loss.features(block, self.centers + region.stretch(self.offsets))
-                )
-
-    def sums(self, rows: Rows, queries: Array) -> Array:
-        width = len(queries) * max(1, queries.shape[1] // rows.width)
-        return rows.summed(_quietly(lambda block: block.weights @ self.loss.values(block.X, block.y, queries)), width)
-
-    def slopes(self, rows: Rows, queries: Array) -> Array:
-        return rows.summed(_quietly(lambda block: self.loss.gradient(block.X, block.y, block.weights, queries)))
-
-    def gaps(self, core: Rows, queries: Array, full: Array | None = None) -> Array:
-        """An overflow on rows that the coreset lacks is an infinite gap. Outside the loss's domain there is none."""
-        gaps = (self.sums(self.rows, queries) if full is None else full) - self.sums(core, queries)
-        return np.where(np.isnan(gaps), 0, gaps)
-
-    @_quietly
-    def worst(self, core: Rows, *starts: Array) -> tuple[float, Array]:
-        """`starts` are the centres and offsets of further queries from which to set out."""
-        region = self.region
-        if self.formula is not None:
-            centers = self.formula(core)[None]
-            offsets, gaps = np.zeros_like(centers), self.gaps(core, centers)
-        else:
-            centers, offsets = self.centers, self.offsets
-            gaps = self.gaps(core, centers + region.stretch(offsets), self.full)
-        if starts:
-            centers, offsets = np.concatenate([centers, starts[0]]), np.concatenate([offsets, starts[1]])
-            gaps = np.concatenate([gaps, self.gaps(core, starts[0] + region.stretch(starts[1]))])
-        steps = np.full(len(gaps), FIRST_STEP)
-        for climbers, count in () if self.exact else ROUNDS:
-            best = np.argsort(-np.abs(gaps), kind="stable")[: -(-climbers // self.regions)]
-            centers, offsets, gaps, steps = centers[best], offsets[best], gaps[best], steps[best]
-            for _ in range(count):
-                if steps.max() > LAST_STEP:
-                    self.climb(core, centers, offsets, gaps, steps)
-        top = np.abs(gaps).argmax()
-        return abs(gaps[top]), (centers + region.stretch(offsets))[top]
-
-    def climb(self, core: Rows, centers: Array, offsets: Array, gaps: Array, steps: Array) -> None:
-        """One step for each climber, in place. A step grows if it gains and is taken back if not."""
-        queries = centers + self.region.stretch(offsets)
-        slopes = np.nan_to_num(self.slopes(self.rows, queries) - self.slopes(core, queries), posinf=0, neginf=0)
-        uphill = self.region.stretch(slopes, adjoint=True) * np.sign(gaps)[:, None]
-        on_surface = np.linalg.norm(offsets, axis=1) > 1 - 1e-9
-        uphill -= offsets * (np.maximum((uphill * offsets).sum(1), 0) * on_surface)[:, None]
-        trials = offsets + steps[:, None] * unit(uphill)
-        trials /= np.maximum(_lengths(trials), 1)
-        found = self.gaps(core, centers + self.region.stretch(trials))
-        gained = np.abs(found) > np.abs(gaps)
-        offsets[gained], gaps[gained] = trials[gained], found[gained]
-        steps[:] = np.where(gained, np.minimum(steps * 1.1, 1), steps / 3)
-
-
-def _lengths(offsets: Array) -> Array:
-    return np.linalg.norm(offsets, axis=1, keepdims=True)
 
 
 def max_discrepancy(

@@ -38,7 +38,11 @@ class KeepingClasses:
             expected = rows.class_totals(chances)
             for label in np.flatnonzero((mass > 0) & (expected < SAFE)):
                 members = np.flatnonzero(rows.y == label)
-                if chances[members].max() < 1:  # Otherwise one of its rows is certain to stay.
+                likeliest = members[chances[members].argmax()]
+                if chances[likeliest] >= 1:  # Sampling would keep it, but reweighting might not.
+                    index.append(likeliest)
+                    weights.append(instance.offered[likeliest])
+                else:
                     index.append(instance.rng.choice(members, p=chances[members] / chances[members].sum()))
                     weights.append(mass[label] / (expected[label] if equal else max(expected[label], 1)))
         return np.array(index, np.intp), np.array(weights)

@@ -1,55 +1,60 @@
 """Try the model that the coreset trains. If it is no better than a sample's, choose again, and keep the best."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..compactors.pool import Instance
-from ..numerics.arrays import Array
-from ..numerics.parallel import each
+from ..embeddings.judge import Judge
 from .selection import Choice, Selector
 
 GOOD = 0.03  # A uniform sample's relative excess loss is near parameters / size. This share of it needs no second look.
-LEAD = 4  # Nor does a coreset that is this many times better than that, and than every rival.
-EASY_SHARES = (0.7, 0.35, 0.15)  # Shares of each class, lowest losses first, to which the choice is then narrowed.
+LEAD = 4  # Nor does a coreset that is this many times better than every sample, and than a loss of twice the least.
+CHEAP_SIZE = 256  # Only up to this size is the whole chain run again on each shortlist.
 
 
 @dataclass(frozen=True)
 class BestTrained:
     """Matching phi can fail to give a good model when rows are few, or the loss is not convex.
 
-    A few hard rows then tilt the model, which easy rows do not. So `inner` chooses again among those.
+    Then the last of the `samplers`, and `inner`, choose again among the judge's shortlists. Such a coreset trains
+    better, but its sums far from the optimum may be no closer than a sample's.
     """
 
     inner: Selector
-    rivals: tuple[Selector, ...]
+    samplers: tuple[Selector, ...]
 
     def select(self, instance: Instance, size: int) -> Choice:
-        rows, first = instance.rows, self.inner.select(instance, size)
-        judge = instance.embedding.judge
+        best, judge = self.inner.select(instance, size), instance.embedding.judge
         if judge is None:
-            return first
+            return best
 
-        def regrets(choices: list[Choice]) -> list[float]:
-            return list(each(lambda choice: judge.regret(rows.take(*choice)), choices))
+        def regret(choice: Choice) -> float:
+            return judge.regret(instance.rows.take(*choice))
 
-        choices, found, usual = [first], regrets([first]), min(judge.parameters / size, 1)
-        if found[0] < GOOD * usual:
-            return first
-        choices += [rival.select(instance, size) for rival in self.rivals]
-        found += regrets(choices[1:])
-        if LEAD * found[0] < min(usual, *found[1:]):
-            return first
-        groups = rows.y if rows.classes else np.zeros(len(rows), np.int8)
-        for easy in _easiest(judge.losses(rows), groups, size):
-            scale = np.bincount(groups, rows.weights)[groups] / np.bincount(groups, rows.weights * easy)[groups]
-            choices.append(self.inner.select(replace(instance, offered=rows.weights * easy * scale), size))
-        found += regrets(choices[len(found) :])
-        return choices[np.argmin(found)]
+        least = regret(best)
+        if least < GOOD * min(judge.parameters / size, 1):
+            return best
+        samples = [sampler.select(instance, size) for sampler in self.samplers]
+        regrets = [regret(sample) for sample in samples]
+        enough = min(1, *regrets) / LEAD
+        if min(regrets) < least:
+            best, least = samples[np.argmin(regrets)], min(regrets)
+        retries = self._retries(instance, judge, size)
+        while least > enough and (choice := next(retries, None)):
+            if (found := regret(choice)) < least:
+                best, least = choice, found
+        return best
 
-
-def _easiest(losses: Array, groups: Array, size: int) -> list[Array]:
-    """Masks of the `EASY_SHARES` of each group, where they leave room to choose `size` rows."""
-    ranks = np.empty(len(losses))
-    ranks[np.lexsort((losses, groups))] = np.concatenate([np.arange(n) / max(n, 1) for n in np.bincount(groups)])
-    return [easy for share in EASY_SHARES if (easy := ranks < share).sum() >= 2 * size]
+    def _retries(self, instance: Instance, judge: Judge, size: int) -> Iterator[Choice]:
+        """Choices among the shortlists, the quickest first."""
+        rows = instance.rows
+        groups = rows.y if rows.classes else np.zeros(len(rows), np.int8)  # Each class keeps its weight.
+        for selector in (self.samplers[-1], self.inner) if size <= CHEAP_SIZE else self.samplers[-1:]:
+            for listed in judge.shortlists(rows):
+                whole, kept = (
+                    np.bincount(groups, weights)[groups] for weights in (rows.weights, rows.weights * listed)
+                )
+                if np.count_nonzero(listed) >= 2 * size and kept.all():
+                    yield selector.select(replace(instance, offered=rows.weights * listed * whole / kept), size)

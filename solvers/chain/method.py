@@ -14,7 +14,6 @@ from ..data.sampling import inclusion
 from ..numerics.arrays import Array
 from .stages import Cut, Halve, Reweight, Stage, State, Swap
 
-LEAST_POOL = 256  # Even the smallest coreset chooses among this many rows; it costs next to nothing.
 MOST_POOL = 2**14
 
 
@@ -77,13 +76,13 @@ class Chain:
 
     def stages(self, instance: Instance, size: int) -> list[Stage]:
         effort, schedule = instance.effort, self.schedule or self.compactors
-        room = max(min(effort.pool * size, MOST_POOL), 2 * size, LEAST_POOL) if self.balances else size
+        room = max(min(effort.pool * size, MOST_POOL), 2 * size, effort.least_pool) if self.balances else size
         witnesses = effort.witnesses * size if self.aims else 0
         stages: list[Stage] = []
         if self.opening is not None:
             stages.append(Cut(self.opening, room))
         stages.append(Halve(schedule, size, room, witnesses, self.residual, self.importance(instance)))
-        if self.swaps:
+        if self.swaps and effort.rounds:
             stages.append(Swap())
         if self.reweight:
             stages.append(Reweight())

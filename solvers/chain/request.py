@@ -59,7 +59,7 @@ class Request:
         if not (self.final and self.chain.aims):
             return _wrapped(self.chain)
         # Only a chain that reweights may end with the unequal weights of importance sampling.
-        samplers = (Uniform(), Sensitivity("phi"), Sensitivity("leverage")) if self.chain.reweight else (Uniform(),)
+        samplers = (Uniform(), Sensitivity("phi")) if self.chain.reweight else (Uniform(),)
         return BestTrained(_wrapped(self.chain), tuple(_wrapped(Chain(opening=sampler)) for sampler in samplers))
 
     def run(self, rows: Rows, rng: np.random.Generator, context: Rows | None = None) -> tuple[Array, Array]:

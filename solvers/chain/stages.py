@@ -8,7 +8,7 @@ from ..compactors.base import Compactor
 from ..compactors.pool import Instance, Pool
 from ..compactors.total import true_total
 from ..numerics.arrays import Array
-from ..refine.reweight import reweighted
+from ..refine.exchange import refined
 from ..refine.swaps import swapped
 
 
@@ -87,8 +87,21 @@ class Swap:
 
 @dataclass(frozen=True)
 class Reweight:
-    """Give the members the best positive weights."""
+    """Choose the members again, for their best positive weights, and feed the worst queries back."""
 
     def run(self, instance: Instance, state: State) -> Iterator[State]:
-        if state.candidates is not None:
-            yield replace(state, held=reweighted(instance.embedding, state.candidates, state.held, instance.effort))
+        rows, phi, rng, pool = instance.rows, instance.embedding, instance.rng, state.candidates
+        if pool is None or instance.total is None:
+            return
+
+        def feedback(members: Array, weights: Array) -> tuple[Array, Array] | None:
+            if len(rows) > instance.effort.survey:  # The search would cost more than all else.
+                return None
+            coordinates = phi.feedback(rows, rows.take(pool.index[members], weights), rng)
+            if coordinates is None:
+                return None
+            return rows.take(pool.index).per_row(coordinates), rows.summed(
+                lambda part: part.weights @ coordinates(part)
+            )
+
+        yield replace(state, held=refined(phi, pool, state.held, instance.total, instance.effort, rng, feedback))

@@ -31,7 +31,7 @@ class Instance:
     rng: np.random.Generator
     context: Rows | None = None
     scores: dict[str, Array] = field(default_factory=dict)
-    total: Array | None = None  # The true total of phi, if computing the scores gave it.
+    total: Array | None = None  # The true total of phi, once a stage or a score has needed it.
     phi: Embedding | None = None
 
     @property
@@ -44,7 +44,9 @@ class Instance:
 
     def after(self, index: Array, weights: Array) -> "Instance":
         """What is left to match once these rows are held. They then count negatively."""
-        total = None if self.total is None else self.total - self.embedding.total_of(self.rows.take(index, weights))
+        total = None
+        if self.total is not None:
+            total = self.embedding.add(self.total, self.embedding.total_of(self.rows.take(index, -weights)))
         unmatched = self.rows.weights.copy()
         unmatched[index] -= weights
         offered, whole = self.offered.copy(), self.rows.weights.sum()

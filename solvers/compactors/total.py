@@ -12,14 +12,18 @@ STRATUM_ROWS = 2**16  # Rows that are put in kd order at once: the work stays li
 
 
 def true_total(instance: Instance, witnesses: int) -> Array:
-    """The weighted total of phi over the instance's rows.
+    """The weighted total of phi over the instance's rows, which the instance then keeps."""
+    if instance.total is None:
+        instance.total = _estimated(instance, witnesses)
+    return instance.total
 
-    A kernel's total is the rows themselves, and each use of it costs a pass over them. So `witnesses`
-    of them stand in for the rest, drawn evenly along a kd order, or at random if effort is low.
+
+def _estimated(instance: Instance, witnesses: int) -> Array:
+    """A kernel's total is the rows themselves, and each use of it costs a pass over them.
+
+    So `witnesses` of them stand in for the rest, drawn evenly along a kd order, or at random if effort is low.
     """
     rows, phi = instance.rows, instance.embedding
-    if instance.total is not None:
-        return instance.total
     if len(rows) <= (instance.effort.survey if phi.finite else witnesses):
         return phi.total_of(rows)
     if phi.finite:

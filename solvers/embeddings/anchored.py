@@ -1,11 +1,10 @@
-"""phi for training a linear classifier.
+"""phi for training a linear model.
 
 Near an anchor, a sum of losses is decided by its value, gradient and Hessian there. A coreset that
 matches the three at several anchors trains like the full data at every penalty in between. One more
-anchor at the centre of the global ball, and the loss at a few queries on it, keep it sound far from them all.
+anchor at the origin, and the loss at a few queries on the global ball, keep it sound far from them all.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -13,84 +12,110 @@ import numpy as np
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import TINY, Array
-from ..numerics.linalg import scattered, squared_norms, with_intercept
+from ..numerics.linalg import scattered, shortened, squared_norms, with_intercept
 from ..numerics.parallel import each
 from ..queries import unit
 from .anchors import REACH, Anchors
-from .base import Judge, surveyed
+from .base import surveyed
 from .fitting import column, scores_of
+from .judge import AnchorJudge
 from .moments import Moments, Term
 
 PRIMARY = 2.0  # The weight of the anchor at the user's own penalty, against 1 for the others.
-CURVED_WIDTH = 128  # Wider Hessians are left out: they cost d^2 a row, and no coreset could match them.
-CURVED_SLACK, FLAT_SLACK = 1e-6, 0.03
+SLACK = 1e-6
 VALUE = 0.1  # The weight of an anchor's value, and of the constant. Neither moves an optimum.
 TERM_COLUMNS = 640  # Columns in all whitened copies of a row. Past this, anchors share a whitening.
+CURVED_COLUMNS = 400  # Columns in all the copies whose Hessians are matched. Each costs its width squared a row.
+FLAT_SLACK = 3e-4  # With no Hessian, a ridge stands in for it, as wide rows are nearly orthogonal.
 BALL_QUERIES = 32
 BALL_SHARE = 0.2  # The ball's part of phi, against the anchors'.
 NEAR_QUERIES = 160  # For a rough loss: queries around the anchors at which phi takes what the moments miss.
 NEAR_RADII = (0.02, 1.5)  # Their distances, in the metric of Hessian over loss.
+SCARCE_CURVATURE = 0.15  # With too few rows to match everything, gradients come first: Hessians count this much,
+SCARCE_FAR = 0.1  # and the origin and the ball this much.
+CELL_PARAMETERS, MAX_CELL = 4, 1024  # A cell needs a few rows for each parameter, but costs the cube of its size.
+SCARCE_SURVEY = 16  # Such Hessians are totalled on this many rows for each one kept.
 
 
 class Anchored(Moments):
-    """Each anchor's value, gradient and Hessian over its mean loss, in coordinates whitened by that Hessian.
+    """Each anchor's value, gradient and Hessian over its scale, in coordinates whitened by that Hessian.
 
     A *head* is one output of one anchor. Each term of phi serves a run of heads, with one whitening.
     """
 
     def __init__(self, anchors: Anchors, size: int, rng: np.random.Generator) -> None:
-        self._anchors, objective, fits = (
-            anchors,
-            anchors.objective,
-            [anchors.fits[0], anchors.at_origin, *anchors.fits[1:]],
-        )
+        self._anchors, self._loss = anchors, anchors.objective.loss
+        fits = [*anchors.fits, anchors.at_origin]
         outputs, width = fits[0].model.shape
+        ample = anchors.ample(size)
+        self._survey_rows = None if ample else SCARCE_SURVEY * size
+        self.breadth = 1 if ample else 2.0
+        self._far_share, self._bend = (1.0, 1.0) if ample else (SCARCE_FAR, SCARCE_CURVATURE)
         self._models = np.stack([fit.model.ravel() for fit in fits])
-        emphasis = np.r_[PRIMARY, np.ones(len(fits) - 1)]
-        self._emphasis = emphasis / np.linalg.norm(emphasis) / [fit.scale for fit in fits]
+        self._scales = np.array([fit.scale for fit in fits])
+        emphasis = np.r_[PRIMARY, np.ones(len(fits) - 2), self._far_share]
+        self._emphasis = emphasis / np.linalg.norm(emphasis) / self._scales
         self._step = REACH / np.sqrt(width * outputs)
 
-        terms = max(TERM_COLUMNS // width, 3)
+        terms = max(TERM_COLUMNS // width, 2)
         edges = np.arange(len(fits) * outputs + 1)
         if len(edges) > terms + 1:
-            edges = np.r_[0, 1, np.linspace(2, len(fits), min(terms, len(fits)) - 1).round().astype(int)] * outputs
+            edges = np.r_[0, np.linspace(1, len(fits), min(terms, len(fits))).round().astype(int)] * outputs
         self._groups = [slice(low, high) for low, high in pairwise(edges)]
         self._curvatures = np.hstack([fit.curvatures / fit.scale for fit in fits])
         self._penalties = np.repeat([fit.penalty / fit.scale for fit in fits], outputs, axis=0)
         self._whiteners = list(each(self._whitener, self._groups))
+        self._sample_queries(edges, rng)
 
-        far = BALL_QUERIES if objective.loss.bounded_slope else 0
-        self._far = anchors.ball().sample(far, rng)
+        self._curved = [(number + 1) * width <= CURVED_COLUMNS for number in range(len(self._groups))]
+        self.slack = SLACK if self._curved[0] else FLAT_SLACK
+        self.judge = None if anchors.one_class else AnchorJudge(anchors)
+        # A kinked loss hides from its slopes where the rows on one side lie. So for numbers, sum x is matched too.
+        self._level = (
+            0
+            if anchors.rows.classes
+            else self._far_share * self._step * np.sqrt(anchors.curvature / fits[-1].scale) / 3
+        )
+        slopes = [*np.diff(edges)[:-1], edges[-1] - edges[-2] + bool(self._level)]
+        super().__init__(self._whiteners[0].shape[1], slopes, 1 + len(fits) + len(self._mean), self._curved)
+
+    def cell(self, usual: int) -> int:
+        return max(usual, min(CELL_PARAMETERS * self._models.shape[1], MAX_CELL))
+
+    def _whitener(self, heads: slice) -> Array:
+        penalty = np.exp(np.log(self._penalties[heads] + TINY).mean(0))
+        return self._anchors.objective.basis(self._curvatures[:, heads].mean(1), penalty)
+
+    def _sample_queries(self, edges: Array, rng: np.random.Generator) -> None:
+        """Draw the far queries on the ball, and a rough loss's near ones, and scale the losses at them."""
+        anchors, objective = self._anchors, self._anchors.objective
+        far = BALL_QUERIES if self._loss.bounded_slope and self._models.shape[1] < 10**5 else 0
+        self._far = anchors.ball().sample(far, rng) if far else self._models[:0]
         if anchors.one_class:  # The optimum to come may be sharp, so look further out too.
             self._far *= np.geomspace(1, 10, far)[:, None]
-        count = NEAR_QUERIES if anchors.objective.loss.rough else 0
-        self._near = np.where(np.arange(count) % 3, 0, rng.integers(len(fits), size=count))  # Mostly the user's own.
+        near = NEAR_QUERIES if self._loss.rough and self._models.shape[1] < 10**5 else 0
+        self._near = np.where(np.arange(near) % 3, 0, rng.integers(len(self._models), size=near))  # Mostly the own.
         term = np.searchsorted(edges, self._near, side="right") - 1
-        self._offsets = unit(rng.normal(size=(count, width))) * np.geomspace(*NEAR_RADII, count)[:, None]
+        directions = (
+            unit(rng.normal(size=(near, self._whiteners[0].shape[1]))) * np.geomspace(*NEAR_RADII, near)[:, None]
+        )
+        self._offsets = np.empty((near, objective.Z.shape[1]))
         for number, whiten in enumerate(self._whiteners):
-            self._offsets[term == number] = self._offsets[term == number] @ whiten.T
+            self._offsets[term == number] = directions[term == number] @ whiten.T
 
-        some = scattered(len(objective.Z), 2048)
+        some = scattered(len(objective.y), 2048)
         sampled, shares = self._sampled(objective.Z[some], objective.y[some]), objective.shares[some]
         self._mean = np.average(sampled, axis=0, weights=shares)
         spread = np.sqrt(np.average((sampled - self._mean) ** 2, axis=0, weights=shares))[far:]
         self._scale = np.r_[
-            BALL_SHARE * REACH / np.sqrt(BALL_QUERIES) / np.maximum(self._mean[:far], 0.1),
-            1 / np.sqrt(max(count, 1)) / np.maximum(spread, 1e-3 * np.array([fit.scale for fit in fits])[self._near]),
+            self._far_share * BALL_SHARE * REACH / np.sqrt(BALL_QUERIES) / np.maximum(self._mean[:far], 0.1),
+            1 / np.sqrt(max(near, 1)) / np.maximum(spread, 1e-3 * self._scales[self._near]),
         ]
-        self.judge = None if anchors.one_class else _AnchorJudge(anchors)
-        self.slack = CURVED_SLACK if width <= CURVED_WIDTH else FLAT_SLACK
-        super().__init__(width, np.diff(edges).tolist(), 1 + len(fits) + len(self._mean), curved=width <= CURVED_WIDTH)
-
-    def _whitener(self, heads: slice) -> Array:
-        penalty = np.exp(np.log(self._penalties[heads] + TINY).mean(0))
-        return self._anchors.objective.whitener(self._curvatures[:, heads].mean(1), penalty)
 
     def _sampled(self, Z: Array, y: Array) -> Array:
         """The loss at the far queries, then its remainder beyond first order at the near ones."""
-        loss = self._anchors.objective.loss
-        y = column(y)
-        far = loss.value(scores_of(Z, self._far), y)[:, 0] if len(self._far) else np.empty((len(Z), 0))
+        loss, y = self._loss, column(y)
+        far = loss.value(scores_of(Z, self._far), y)[:, 0] if len(self._far) else np.empty((len(y), 0))
         if not len(self._near):
             return far
         scores, moves = scores_of(Z, self._models), scores_of(Z, self._offsets)
@@ -100,29 +125,33 @@ class Anchored(Moments):
     def _heads(self, rows: Rows) -> tuple[Array, Array, Array, Array]:
         """The centred rows, each anchor's value, and each head's slope and curvature, scaled for phi."""
         Z = with_intercept(rows.X, self._anchors.center)
-        values, slopes, bends = self._anchors.objective.loss.terms(scores_of(Z, self._models), column(rows.y))
+        values, slopes, bends = self._loss.terms(scores_of(Z, self._models), column(rows.y))
         factor = (self._step * self._emphasis)[:, None, None]
-        slopes, bends = (np.multiply(t.T, factor, order="C").reshape(-1, len(Z)) for t in (slopes, bends))
-        return Z, values[:, 0], slopes, bends * (self._step / np.sqrt(2) * bool(self._second))
+        slopes = np.multiply(slopes.T, factor, order="C").reshape(-1, len(rows))
+        bends = np.multiply(bends.T, factor * (self._bend * self._step / np.sqrt(2)), order="C").reshape(-1, len(rows))
+        if self._level:
+            slopes = np.vstack([slopes, np.full(len(rows), self._level)])
+        return Z, values[:, 0], slopes, bends
 
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
         Z, values, slopes, bends = self._heads(rows)
         plain[:, 0] = VALUE
         plain[:, 1 : 1 + len(self._models)] = values * (VALUE * self._emphasis)
         plain[:, 1 + len(self._models) :] = (self._sampled(Z, rows.y) - self._mean) * self._scale
-        for (u, s, h), heads, whiten in zip(terms, self._groups, self._whiteners, strict=True):
+        for (u, s, h), heads, whiten, curved in zip(terms, self._groups, self._whiteners, self._curved, strict=True):
             u.T[:] = whiten.T @ Z.T
-            s[:] = slopes[heads].T
-            h[:] = bends[heads].sum(0) / np.sqrt(s.shape[1])
+            s[:] = slopes[heads.start : heads.start + s.shape[1]].T
+            h[:] = bends[heads].sum(0) / np.sqrt(heads.stop - heads.start) if curved else 0
 
     def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, Array | None]:
         """An error in the gradient moves the optimum; one in the Hessian only scales the anchor's own error.
 
         So for many rows only the gradients are exact, and norms come from one whitening for all heads.
         """
-        if len(rows) < 2 * most:
+        sample_rows = min(most // 2, self._survey_rows or most)
+        if len(rows) < (4 if self._survey_rows is None else 1.5) * sample_rows:
             return super().survey(rows, most, rng)
-        whiten = self._whitener(slice(None))
+        whiten = shortened(self._whitener(slice(None)) if self._survey_rows is None else self._whiteners[0])
 
         def measure(block: Rows) -> tuple[Array, Array]:
             Z, _, slopes, bends = self._heads(block)
@@ -130,37 +159,10 @@ class Anchored(Moments):
             norms = np.sqrt(length * (squared_norms(slopes.T) + length * squared_norms(bends.T)))
             return norms, (slopes * block.weights) @ Z
 
-        importance, gradients = surveyed(rows, measure, self.width)
-        total = self.total_of(subsample(rows, most // 2, rng, importance))
-        for moments, heads, whiten in zip(self._split(total), self._groups, self._whiteners, strict=True):
-            moments[: heads.stop - heads.start] = gradients[heads] @ whiten
+        importance, gradients = surveyed(rows, measure, 6 * len(self._penalties) + 2 * rows.width)
+        total = self.total_of(subsample(rows, sample_rows, rng, importance))
+        for moments, heads, count, whiten in zip(
+            self._split(total), self._groups, self._slopes, self._whiteners, strict=True
+        ):
+            moments[:count] = gradients[heads.start : heads.start + count] @ whiten
         return importance, total
-
-
-@dataclass(frozen=True, eq=False)
-class _AnchorJudge(Judge):
-    anchors: Anchors
-
-    @property
-    def parameters(self) -> int:
-        return self.anchors.origin.size
-
-    def losses(self, rows: Rows) -> Array:
-        objective, model = self.anchors.objective, self.anchors.fits[0].model
-
-        def losses(block: Rows) -> Array:
-            scores = scores_of(with_intercept(block.X, objective.center), model[None])
-            return objective.loss.value(scores, column(block.y))[:, 0, 0]
-
-        return rows.per_row(losses)
-
-    def regret(self, core: Rows) -> float:
-        """The divergence, on the anchors' sample, between the trained model and the best: the worst of any."""
-        anchors, objective = self.anchors, self.anchors.objective
-
-        regrets = []
-        for best in anchors.fits[: anchors.likely]:
-            for trained in objective.over(core).optima(best.model, best.penalty):
-                expected = best.objective + np.vdot(objective.gradient(best), trained.model - best.model)
-                regrets.append((objective.at(trained.model, best.penalty).objective - expected) / best.scale)
-        return float(max(regrets))

@@ -9,7 +9,7 @@ from scipy import sparse
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import Array
-from ..numerics.linalg import squared_norms, typical_row, with_intercept
+from ..numerics.linalg import shortened, squared_norms, typical_row, with_intercept
 from ..numerics.parallel import each
 from ..queries import Region
 from .fitting import Fit, Objective, Smooth, column
@@ -27,6 +27,9 @@ LEAST_STRENGTH = 1e-10  # The weakest penalty on the path, against the narrowest
 MARGIN_CURVATURE = 0.25  # A margin has no unit, so all classifiers take the logistic loss's curvature at 0.
 UNSCALED = 10  # Columns count as unscaled if a variance is further from 1 than this factor.
 REACH = 0.5  # The length of a typical step away from an anchor, in the metric of Hessian over loss.
+POLISHED = 1e-5  # An anchor's excess loss, against that of a uniform sample of the coreset's size.
+SCARCE_PASSES = 40  # The most passes over all rows that reaching it may take,
+AMPLE_PASSES, AMPLE_ROWS = 3, 200_000  # or, if the coreset can match Hessians, the most passes and rows read in all.
 CONVERGED = 1e-13  # The relative excess loss of a fit that is final.
 MAX_PASSES = 300
 
@@ -92,7 +95,7 @@ class SampleFit:
         model = min((self.constant, start), key=lambda model: self.objective.at(model, penalty).objective)
         for _ in range(SMOOTHINGS):
             objective = self.objective
-            fit = objective.best(model, penalty)
+            fit = objective.trained(model, penalty)
             loss = objective.loss.around(fit.scores, objective.y, objective.shares)
             if loss == objective.loss:
                 break
@@ -101,7 +104,7 @@ class SampleFit:
 
     def _inspect(self, fit: Fit, importance: Array) -> float:
         """The mean loss on all rows. Adds to `importance` each row's leverage, and how far it moves the fit."""
-        rows, whiten = self.rows, self.objective.whitener(fit.curvatures.mean(1), fit.penalty)
+        rows, whiten = self.rows, shortened(self.objective.whitener(fit.curvatures.mean(1), fit.penalty))
 
         def inspect(block: Rows) -> tuple[float, Array]:
             Z = with_intercept(block.X, self.center)
@@ -119,7 +122,9 @@ class SampleFit:
 
     def optimum(self) -> Array:
         """The converged model of all rows, as a query."""
-        fit = self.own if self.one_class else self.objective.polished([self.own], self.rows, CONVERGED, MAX_PASSES)[0]
+        if self.one_class:
+            return self.query(self.own.model)
+        [fit], _ = self.objective.polished([self.own], self.rows, CONVERGED, MAX_PASSES)
         return self.query(fit.model)
 
     def query(self, model: Array) -> Array:
@@ -137,13 +142,29 @@ class Anchors(SampleFit):
         super().__init__(loss, rows, rng)
         self.fits = [self.own]
         if self.strength and not self.one_class and np.abs(np.log(self.variance)).max() > np.log(UNSCALED):
-            self.fits.append(self.objective.best(self.own.model, self.penalty(self.strength * self.variance)))
+            self.fits.append(self.objective.trained(self.own.model, self.penalty(self.strength * self.variance)))
+        self.excess = self.origin.size / len(self.objective.y) * self.sampled  # Roughly, of the first on all rows.
         self.likely = len(self.fits)
         if not self.one_class:
             self.fits += self._spaced()
         # This penalty gives the metric of the standardised ball.
         self.at_origin = self.objective.at(self.origin, 4 * self.curvature * np.append(self.variance, 1))
         self.at_origin = replace(self.at_origin, scale=self.objective.at(self.origin, self.penalty(0)).scale)
+
+    def ample(self, size: int) -> bool:
+        """Whether a coreset of this size has rows enough to match the anchors' Hessians."""
+        return size >= self.origin.size * (self.origin.size + 1)
+
+    def polish(self, size: int) -> "Anchors":
+        """Move the anchors from the sample's optima to those of all rows, as closely as this size can use.
+
+        A coreset that matches an anchor's Hessian makes up for the anchor's error, so few passes are spent for it.
+        """
+        passes = min(AMPLE_PASSES, AMPLE_ROWS // len(self.rows)) if self.ample(size) else SCARCE_PASSES
+        if self.sampled and not self.one_class and passes > 1:
+            tolerance = POLISHED * min(self.origin.size / size, 1)
+            self.fits, self.excess = self.objective.polished(self.fits, self.rows, tolerance, passes)
+        return self
 
     def _spaced(self) -> list[Fit]:
         """Fits that lie as far along the path from the user's own, and from each other, as they can."""
@@ -163,7 +184,7 @@ class Anchors(SampleFit):
         above, below = strengths[strengths > 2 * self.strength], strengths[strengths < self.strength / 2]
         stronger, weaker = each(follow, [(self.constant, above), (self.own.model, below)])
         path = [*stronger, self.own, *weaker]
-        places = np.cumsum([0.0, *map(self._distance, path, path[1:])])
+        places = np.cumsum([0.0, *map(self.distance, path, path[1:])])
         chosen = [len(stronger)]
         while len(chosen) < MAX_ANCHORS:
             gaps = np.abs(places[:, None] - places[chosen]).min(1)
@@ -172,7 +193,8 @@ class Anchors(SampleFit):
             chosen.append(int(gaps.argmax()))
         return [path[i] for i in chosen[1:]]
 
-    def _distance(self, a: Fit, b: Fit) -> float:
+    def distance(self, a: Fit, b: Fit) -> float:
+        """The root of two fits' relative divergence on the sample. Near an optimum, its square is twice the excess."""
         divergence = self.objective.shares @ np.abs(((a.slopes - b.slopes) * (a.scores - b.scores)).sum(1))
         return float(np.sqrt(divergence / np.sqrt(a.scale * b.scale)))
 

@@ -8,26 +8,10 @@ import numpy as np
 
 from ..data.rows import Rows
 from ..numerics.arrays import Array
+from .judge import Judge
 
 MASS = 0.3  # A constant coordinate, against a typical norm of 1. It makes a solver keep the total weight.
 IMPORTANCE_FLOOR = 0.3  # Of the mean norm, added to every row's: it bounds the weights, and guards what phi misses.
-
-
-class Judge(ABC):
-    """Trains the loss's model on a coreset, and says how good it is."""
-
-    @property
-    @abstractmethod
-    def parameters(self) -> int:
-        """The numbers in a model."""
-
-    @abstractmethod
-    def losses(self, rows: Rows) -> Array:
-        """Each row's loss under the best model."""
-
-    @abstractmethod
-    def regret(self, core: Rows) -> float:
-        """An estimate of the relative excess loss, on all rows, of the model that the coreset trains."""
 
 
 class Embedding(ABC):
@@ -40,6 +24,7 @@ class Embedding(ABC):
     width: int  # Numbers in a point.
     slack: float  # Ridge of the reweighting: about the share of the loss's variation that phi does not see.
     finite: bool = True  # Whether a total has a fixed length, however many rows it sums.
+    breadth: float = 1  # Scales the search for rows, which pays more where phi has far more directions than rows.
     judge: Judge | None = None  # There is one if phi is meant for training a model.
 
     @abstractmethod
@@ -65,6 +50,17 @@ class Embedding(ABC):
     def add(self, first: Array, second: Array) -> Array:
         """The sum of two totals."""
         return first + second
+
+    def precise(self, points: Array) -> Array:
+        """The points in a form whose Gram matrix is definite to float64's precision."""
+        return points.astype(np.float64, copy=False)
+
+    def feedback(self, rows: Rows, core: Rows, rng: np.random.Generator) -> Callable[[Rows], Array] | None:
+        """Further coordinates of phi, from the queries on which this coreset of the rows is worst.
+
+        There are none if phi sees every query already.
+        """
+        return None
 
     def cell(self, usual: int) -> int:
         """The most rows to choose at once."""

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from ..data.rows import Rows
 from ..numerics.arrays import TINY, Array
@@ -35,6 +34,8 @@ def bending_length(moved: Callable[[Array], Array], shares: Array) -> float:
 
 def best_constant(value: Value, rows: Rows) -> float:
     """The score with the least loss, from a scan of all magnitudes and a search around the best."""
+    from scipy.optimize import minimize_scalar
+
     sample = rows.probes(4 * SCAN_ROWS)
 
     def losses(scores: Array) -> Array:

@@ -11,6 +11,7 @@ from ..numerics.linalg import squared_norms, whitener_of
 from .base import MASS, Embedding, surveyed
 
 CALIBRATION_RIDGE = 1e-9  # Keeps calibration from chasing float32 rounding.
+FEEDBACK_SHARE = 0.5  # The weight in phi of one search's worst queries, against that of all sampled ones.
 LARGEST = 1e12  # Coordinates are clipped here, so that weighted inner products fit in float32.
 
 
@@ -20,8 +21,20 @@ class Features(Embedding):
     The total weight is restored at the end, so the part of the loss that all rows share is free.
     """
 
-    def __init__(self, values: Callable[[Rows, slice], Array], sample: Rows, *, slack: float, controls: int) -> None:
-        """`values` gives the rows' losses at a slice of the queries. At least `controls` are totalled exactly."""
+    def __init__(
+        self,
+        values: Callable[[Rows, slice], Array],
+        sample: Rows,
+        *,
+        slack: float,
+        controls: int,
+        worst: Callable[[Rows, Rows, np.random.Generator], Callable[[Rows], Array]] | None = None,
+    ) -> None:
+        """`values` gives the rows' losses at a slice of the queries. At least `controls` are totalled exactly.
+
+        If the queries only stand in for others, `worst` searches those, and gives the losses at what it finds.
+        """
+        self._worst = worst
         losses = values(sample, slice(None))
         self._values, self._controls = values, controls
         self._mean = np.average(losses, axis=0, weights=sample.weights).astype(float)
@@ -56,6 +69,14 @@ class Features(Embedding):
         missing = whiten @ (whiten.T @ (exact - self.total(controls, sample.weights)))
         return importance, self.total_of(sample.weighted(sample.weights + spread * self.project(missing, controls)))
 
+    def feedback(self, rows: Rows, core: Rows, rng: np.random.Generator) -> Callable[[Rows], Array] | None:
+        if self._worst is None:
+            return None
+        values = self._worst(rows, core, rng)
+        mean = np.average(values(core), axis=0, weights=core.weights)
+        scale = self._scale * np.sqrt(FEEDBACK_SHARE * self.width / len(mean))
+        return lambda block: np.clip((values(block) - mean) * scale, -LARGEST, LARGEST)
+
     def gram(self, a: Array, b: Array) -> Array:
         return a @ b.T
 
@@ -63,10 +84,10 @@ class Features(Embedding):
         return squared_norms(points)
 
     def total(self, points: Array, weights: Array) -> Array:
-        return np.einsum("i,ij->j", weights, points)
+        return _total(np.ascontiguousarray(points), np.array(weights, float))
 
     def project(self, total: Array, points: Array) -> Array:
-        return np.einsum("ij,j->i", points, total)
+        return _dots(np.ascontiguousarray(points), total)
 
 
 @jit
@@ -77,3 +98,21 @@ def _points(losses: Array, mean: Array, scale: float, mass: float) -> Array:
             points[i, j] = min(max((losses[i, j] - mean[j]) * scale, -LARGEST), LARGEST)
         points[i, len(mean)] = mass
     return points
+
+
+@jit
+def _total(points: Array, weights: Array) -> Array:
+    total = np.zeros(points.shape[1])
+    for i in range(len(points)):
+        for j in range(len(total)):
+            total[j] += weights[i] * points[i, j]
+    return total
+
+
+@jit
+def _dots(points: Array, total: Array) -> Array:
+    dots = np.zeros(len(points))
+    for i in range(len(points)):
+        for j in range(len(total)):
+            dots[i] += points[i, j] * total[j]
+    return dots

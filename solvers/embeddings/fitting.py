@@ -10,10 +10,11 @@ from ..data.rows import Rows
 from ..numerics.arrays import TINY, Array
 from ..numerics.descent import Descent
 from ..numerics.linalg import whitener_of, with_intercept
+from ..numerics.parallel import each
 
 TOLERANCE = 1e-5  # Relative excess loss at which a sample's fit stops: well below the sample's own error.
 ROUNDING = 1e-15
-MAX_STEPS = 60
+MAX_STEPS = 40
 NEWTON_WIDTH = 100  # Up to this many columns, a Hessian costs only a few gradients.
 REFRESH = 12  # Otherwise, the steps between Hessians.
 FEW_MODELS = 40  # Scores of fewer are stored column by column, so that NumPy's inner loops stay long.
@@ -118,6 +119,9 @@ class Objective:
     def whitener(self, curvature: Array, penalty: Array) -> Array:
         return whitener_of(self.Z, self.shares * (curvature + self.least_curvature), penalty)
 
+    def basis(self, curvature: Array, penalty: Array) -> Array:
+        return self.whitener(curvature, penalty)
+
     def preconditioner(self, fit: Fit) -> list[Array]:
         """A whitener of each output's Hessian, or one for them all."""
         curvatures = fit.curvatures.T if self.Z.shape[1] <= NEWTON_WIDTH else [fit.curvatures.mean(1)]
@@ -136,22 +140,18 @@ class Objective:
                     whiteners = self.preconditioner(fit)
                 before, gain = gain, descent.advance(fit.objective, self.gradient(fit), whiteners) / fit.scale
                 # Near the optimum, Newton's gains collapse. If they only decay, one extreme row is hiding the others.
-                if gain < TOLERANCE and (not newton or gain < max(before / 5, ROUNDING)):
+                if gain < TOLERANCE and (not newton or self.loss.rough or gain < max(before / 5, ROUNDING)):
                     break
             else:
                 descent.retreat()
             trial = self.at(descent.trial, penalty)
         return fit
 
-    def optima(self, near: Array, penalty: Array) -> list[Fit]:
-        """The minimum, reached from a model `near` it, or else the local minima that a user's fit may reach."""
-        if self.loss.relaxation is None:
-            return [self.minimum(near, penalty)]
-        relaxed = replace(self, loss=self.loss.relaxation).minimum(0 * near, penalty)
-        return [self.minimum(start, penalty) for start in (0 * near, relaxed.model)]
-
-    def best(self, near: Array, penalty: Array) -> Fit:
-        return min(self.optima(near, penalty), key=lambda fit: fit.objective)
+    def trained(self, near: Array, penalty: Array) -> Fit:
+        """The minimum, reached from a model `near` it, or else the local one that a user's fit would reach."""
+        if self.loss.relaxation is not None:
+            near = replace(self, loss=self.loss.relaxation).minimum(0 * near, penalty).model
+        return self.minimum(near, penalty)
 
     def on_all(self, rows: Rows, models: Array) -> tuple[Array, Array]:
         """The mean loss over these rows of each model, and its gradient, from one pass."""
@@ -167,11 +167,14 @@ class Objective:
         both = rows.summed(sums, 4 * models[..., 0].size)
         return both[:, 0], both[:, 1:].reshape(models.shape)
 
-    def polished(self, fits: Sequence[Fit], rows: Rows, tolerance: float, passes: int) -> list[Fit]:
-        """The optima on all rows. The sample's Hessians precondition them, and each pass serves them all."""
+    def polished(self, fits: Sequence[Fit], rows: Rows, tolerance: float, passes: int) -> tuple[list[Fit], float]:
+        """The optima on all rows. The sample's Hessians precondition them, and each pass serves them all.
+
+        Also the relative excess loss that the first may still have.
+        """
         descents = [Descent(fit.model, memory=passes) for fit in fits]
-        whiteners = [self.preconditioner(fit) for fit in fits]
-        active = list(range(len(fits)))
+        whiteners = list(each(self.preconditioner, fits))
+        active, gains = list(range(len(fits))), np.ones(len(fits))
         for _ in range(passes):
             losses, gradients = self.on_all(rows, np.stack([descents[i].trial for i in active]))
             for i, loss, gradient in zip(active.copy(), losses, gradients, strict=True):
@@ -179,7 +182,8 @@ class Objective:
                 objective = loss + (penalty * descent.trial**2).sum() / 2
                 if descent.accepts(objective):
                     gain = descent.advance(objective, gradient + penalty * descent.trial, whiteners[i])
-                    if gain < tolerance * fits[i].scale:
+                    gains[i] = gain / fits[i].scale
+                    if gains[i] < tolerance:
                         active.remove(i)
                 else:
                     descent.retreat()
@@ -187,4 +191,4 @@ class Objective:
                         active.remove(i)
             if not active:
                 break
-        return [self.at(descent.model, fit.penalty) for descent, fit in zip(descents, fits, strict=True)]
+        return [self.at(descent.model, fit.penalty) for descent, fit in zip(descents, fits, strict=True)], gains[0]

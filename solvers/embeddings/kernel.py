@@ -18,7 +18,7 @@ TILE = 512  # Side of the tiles in which a user's kernel is summed.
 class KernelMap(Embedding):
     """<phi(x), phi(x')> = k(x, x'), for any positive semi-definite k."""
 
-    slack = 1e-5
+    slack = 1e-6
     finite = False
 
     def __init__(self, kernel: Callable[[Array, Array], Array], width: int) -> None:
@@ -40,7 +40,7 @@ class KernelMap(Embedding):
         return rows.per_row(lambda block: self.total(self.lift(block), block.weights))
 
     def cell(self, usual: int) -> int:
-        return usual // 2  # Each witness meets every candidate of its cell, and far ones add little.
+        return min(usual, max(usual // 2, 512))  # Each witness meets every candidate of its cell; far ones add little.
 
     def add(self, first: Array, second: Array) -> Array:
         return np.concatenate([first, second])
@@ -85,6 +85,11 @@ class RadialMap(KernelMap):
         points[:, :-2] = scaled
         points[:, -2] = -0.5 * squared_norms(scaled)
         points[:, -1] = 1
+        return points
+
+    def precise(self, points: Array) -> Array:
+        points = points.astype(np.float64)
+        points[:, -2] = -0.5 * squared_norms(points[:, :-2])
         return points
 
     @staticmethod

@@ -22,12 +22,12 @@ class Moments(Embedding):
     O(d) numbers and an inner product O(d) time, although phi has d^2 coordinates.
     """
 
-    def __init__(self, d: int, slopes: Sequence[int], plain: int, *, curved: bool = True) -> None:
+    def __init__(self, d: int, slopes: Sequence[int], plain: int, curved: Sequence[bool] | None = None) -> None:
         """`d` is the length of u, `slopes` that of s in each term, and `plain` that of f.
 
-        Without `curved`, h must be zero, and totals cost O(d) a row in place of O(d^2).
+        In a term that is not `curved`, h must be zero, and totals cost O(d) a row in place of O(d^2).
         """
-        self._second = d if curved else 0
+        self._seconds = [d if bends else 0 for bends in curved or [True] * len(slopes)]
         self._d, self._slopes, self._plain = d, slopes, plain
         self.width = sum(d + count + 1 for count in slopes) + plain
 
@@ -45,8 +45,8 @@ class Moments(Embedding):
 
     def _split(self, total: Array) -> Iterator[Array]:
         start = self._plain
-        for count in self._slopes:
-            stop = start + (count + self._second) * self._d
+        for count, second in zip(self._slopes, self._seconds, strict=True):
+            stop = start + (count + second) * self._d
             yield total[start:stop].reshape(-1, self._d)
             start = stop
 
@@ -76,8 +76,8 @@ class Moments(Embedding):
     def total(self, points: Array, weights: Array) -> Array:
         f, terms = self._parts(points)
         parts = [weights @ f]
-        for u, s, h in terms:
-            parts += [((s.T * weights) @ u).ravel(), ((u.T[: self._second] * (weights * h)) @ u).ravel()]
+        for (u, s, h), second in zip(terms, self._seconds, strict=True):
+            parts += [((s.T * weights) @ u).ravel(), ((u.T[:second] * (weights * h)) @ u).ravel()]
         return np.concatenate(parts)
 
     def project(self, total: Array, points: Array) -> Array:
@@ -85,7 +85,7 @@ class Moments(Embedding):
         dots = f @ total[: self._plain]
         for (u, s, h), moments in zip(terms, self._split(total), strict=True):
             first, second = np.split(u @ moments.T, [s.shape[1]], axis=1)
-            dots += np.einsum("ij,ij->i", first, s) + h * np.einsum("ij,ij->i", second, u[:, : self._second])
+            dots += np.einsum("ij,ij->i", first, s) + h * np.einsum("ij,ij->i", second, u[:, : second.shape[1]])
         return dots
 
     def coordinates(self, points: Array) -> Array:

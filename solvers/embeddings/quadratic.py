@@ -1,6 +1,6 @@
 """phi for losses of the form (z.a)^2: second moments decide every sum, and the worst query has a formula."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,16 +28,15 @@ class SecondMoments(Moments):
 
     slack = SLACK
 
-    def __init__(self, frames: Sequence[Frame], rows: Rows, size: int, rng: np.random.Generator) -> None:
+    def __init__(self, frame: Frame, rows: Rows, size: int, rng: np.random.Generator) -> None:
         sample = subsample(rows, 256, rng)
-        framed = [frame(sample) for frame in frames]
-        super().__init__(framed[0].shape[1], [1] * len(frames), 1)
-        self._frames, self._emphasis, self._scales = frames, GRADIENT * np.sqrt(self._d), []
+        u = frame(sample)
+        super().__init__(u.shape[1], [1], 1)
+        self._frame, self._emphasis = frame, GRADIENT * np.sqrt(self._d)
         if size < INTERPOLATING * self._d:  # To match the gradient, so few rows would have to be nearly dependent.
             self._emphasis = 0.0
-        for u in framed:
-            lengths = np.sqrt(squared_norms(u))
-            self._scales.append(1 / np.sqrt(sample.mean(lengths * np.hypot(lengths, self._emphasis * u[:, -1])) or 1.0))
+        lengths = np.sqrt(squared_norms(u))
+        self._scale = 1 / np.sqrt(sample.mean(lengths * np.hypot(lengths, self._emphasis * u[:, -1])) or 1.0)
 
     def cell(self, usual: int) -> int:
         moments = self._d * (self._d + 1) // 2
@@ -45,14 +44,13 @@ class SecondMoments(Moments):
         return max(usual, min(4 * moments, most)) if moments < most else usual
 
     def coordinates(self, points: Array) -> Array:
-        _, [(u, _, _), *_] = self._parts(points)
+        _, [(u, _, _)] = self._parts(points)
         return u * np.copysign(np.sqrt(squared_norms(u)), u[:, 0])[:, None]  # u and -u have the same phi.
 
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
-        plain[:] = MASS
-        for (u, s, h), frame, scale in zip(terms, self._frames, self._scales, strict=True):
-            np.clip(frame(rows) * scale, -1e30, 1e30, out=u)  # Fourth powers must stay finite.
-            s[:], h[:] = self._emphasis * u[:, -1:], 1
+        [(u, s, h)] = terms
+        np.clip(self._frame(rows) * self._scale, -1e30, 1e30, out=u)  # Fourth powers must stay finite.
+        plain[:], s[:], h[:] = MASS, self._emphasis * u[:, -1:], 1
 
 
 def worst_query(rows: Rows, region: Region, frame: Frame) -> Callable[[Rows], Array] | None:

@@ -18,9 +18,14 @@ from ..embeddings.opaque import around_optimum
 from ..numerics.arrays import Array
 from ..numerics.linalg import with_intercept
 from ..queries import Ball, PilotBall, Queries, Region
+from ..search import Climbers, Gap
 
-QUERIES = 768  # Queries that stand in for a region. More than the rows of a usual coreset, so none can overfit them.
-SAMPLED_SLACK = 1e-6
+QUERIES = (
+    768,
+    1536,
+)  # The fewest and the most queries that stand in for a region. Fewer than the size would be overfitted.
+SAMPLED_SLACK = 1e-7
+FEEDBACK_STARTS, FEEDBACK_ROUNDS = 128, ((32, 3),)  # The search whose worst queries are fed back.
 LISTED_SLACK = 1e-9  # Listed queries leave nothing unseen but float32 rounding.
 CONTROLS = 96  # Of the sampled queries, those that are totalled over all rows, however many there are.
 
@@ -121,12 +126,23 @@ class Loss(ABC):
         `size` is that of the coreset to come, which decides how much detail can be matched.
         """
         if queries is None and (form := self.linear_form(rows)) is not None:
-            return Anchored(Anchors(form, rows, rng), size, rng)
+            return Anchored(Anchors(form, rows, rng).polish(size), size, rng)
         regions = self.regions(rows, queries, rng)
-        chosen = np.concatenate([region.sample(QUERIES // len(regions), rng) for region in regions])
-        slack, controls = (LISTED_SLACK, len(chosen)) if isinstance(queries, np.ndarray) else (SAMPLED_SLACK, CONTROLS)
+        count = int(np.clip(2 * size, *QUERIES))
+        chosen = Climbers.spread(regions, count, rng).queries()
         sample = subsample(rows, 256, rng)
-        return Features(lambda block, part: self.features(block, chosen[part]), sample, slack=slack, controls=controls)
+
+        def values(block: Rows, part: slice) -> Array:
+            return self.features(block, chosen[part])
+
+        def worst(rows: Rows, core: Rows, rng: np.random.Generator) -> Callable[[Rows], Array]:
+            gap, climbers = Gap(self, rows, core), Climbers.spread(regions, FEEDBACK_STARTS, rng)
+            found, gaps = gap.climbed(climbers, gap.at(climbers.queries()), FEEDBACK_ROUNDS)
+            return lambda block: self.features(block, np.where(np.isfinite(gaps)[:, None], found, chosen[0]))
+
+        if regions[0].finite:
+            return Features(values, sample, slack=LISTED_SLACK, controls=len(chosen))
+        return Features(values, sample, slack=SAMPLED_SLACK, controls=CONTROLS, worst=worst)
 
     def features(self, rows: Rows, queries: Array) -> Array:
         """`values`, checked."""

@@ -11,6 +11,7 @@ from ..data.rows import Rows
 from ..embeddings.base import Embedding
 from ..embeddings.quadratic import SecondMoments, worst_query
 from ..numerics.arrays import Array
+from ..numerics.linalg import squared_norms
 from ..queries import Queries, Region
 from .base import Loss
 
@@ -30,12 +31,14 @@ class Covariance(Loss):
     def embed(self, rows: Rows, queries: Queries, size: int, rng: np.random.Generator) -> Embedding:
         if isinstance(queries, np.ndarray):
             return super().embed(rows, queries, size, rng)
-        regions = self.regions(rows, queries, rng)
+        [region] = self.regions(rows, queries, rng)
         if queries is None:
-            whitened = Region(regions[0].centers, design_whitener(rows, self.design))
-            exact = size > rows.width * (rows.width + 1)  # Then either set of moments gives the other.
-            regions = [whitened] if exact else [whitened, *regions]
-        return SecondMoments([_frame(region) for region in regions], rows, size, rng)
+            # Half of a row's squared length comes from its whitened form, and half from the row as it is.
+            whiten = design_whitener(rows, self.design) / np.sqrt(rows.width)
+            probes = rows.probes(1024)
+            plain = np.eye(rows.width) / np.sqrt(rows.weights.sum() * probes.mean(squared_norms(probes.X)) or 1.0)
+            region = Region(region.centers, np.linalg.qr(np.vstack([whiten.T, plain])).R.T)
+        return SecondMoments(_frame(region), rows, size, rng)
 
     def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
         return worst_query(rows, region, _frame(region))

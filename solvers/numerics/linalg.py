@@ -1,6 +1,7 @@
 """Dense linear algebra that tolerates constant, collinear and badly scaled columns."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -12,18 +13,22 @@ from .arrays import Array, jit
 JITTER = 1e-13  # Added to a unit diagonal, for each column: above the rounding error of a second moment.
 RESOLVED = 1e-7  # A direction with less variance than this, on that diagonal, is whitened a second time.
 SECOND_JITTER = 2e-5  # With the first, it hides only directions below a few billionths of the columns' spread.
+MIXTURES = 24  # Lengths are then right to about 15%.
 SMALL_WIDTH = 256  # Up to this many columns, a full whitener costs too little to avoid.
 
 
-def _inverse_root(matrix: Array, jitter: float) -> Array:
-    """The inverse of the upper Cholesky factor of the matrix plus jitter, which is raised until there is one."""
-    for ridge in jitter * 100.0 ** np.arange(10):
-        shifted = matrix.copy()
-        shifted.flat[:: len(matrix) + 1] += ridge
-        factor, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
-        if not failed:
-            break
+def inverse_factor(matrix: Array) -> Array:
+    """The upper triangular R with R @ R.T the inverse of a positive definite matrix, or else LinAlgError."""
+    factor = np.linalg.cholesky(matrix).T  # Unlike SciPy's, it lets other threads run.
     return np.asarray(lapack.dtrtri(factor, overwrite_c=True)[0])
+
+
+def _inverse_root(matrix: Array, jitter: float) -> Array:
+    """The `inverse_factor` of the matrix plus jitter, which is raised until there is one."""
+    for ridge in jitter * 100.0 ** np.arange(12):
+        with suppress(np.linalg.LinAlgError):
+            return inverse_factor(matrix + ridge * np.eye(len(matrix)))
+    return np.eye(len(matrix))  # It is not finite, because a model has overflowed.
 
 
 def whitener_from(moment: Callable[[Array | None], Array], jitter: float | None = None) -> Array:
@@ -64,6 +69,13 @@ def whitener_of(Z: Array, weights: Array, penalty: Array | float = 0.0, jitter: 
         return second_moment(Z @ basis, weights) + second_moment(basis, penalty)
 
     return whitener_from(moment, jitter)
+
+
+def shortened(whiten: Array) -> Array:
+    """A few random mixtures of a whitener's columns, which give each row nearly the same length for less work."""
+    if whiten.shape[1] <= 2 * MIXTURES:
+        return whiten
+    return whiten @ (np.random.default_rng(0).normal(size=(whiten.shape[1], MIXTURES)) / np.sqrt(MIXTURES))
 
 
 def second_moment(Z: Array, weights: Array) -> Array:

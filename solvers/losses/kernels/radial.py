@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ...data import checks
 from ...data.rows import Rows
@@ -56,6 +55,8 @@ class RadialKernel(Kernel):
     def gram(self, A: Array, B: Array) -> Array:
         center, scale = typical_row(A), self.rate / self.length
         if max(squared_norms((rows - center) * scale).max() for rows in (A, B)) > DOUBLE_REACH:
+            from scipy.spatial.distance import cdist
+
             return decay(-np.square(scale * cdist(A, B)), self.root)
         phi = RadialMap(center, scale, np.float64, root=self.root)
         return phi.gram(phi.place(A), phi.place(B))

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...data.leverage import design_whitener
 from ...data.rows import Rows
-from ...embeddings.base import Embedding, Judge
+from ...embeddings.base import Embedding
+from ...embeddings.judge import Judge
 from ...embeddings.quadratic import SecondMoments, worst_query
 from ...numerics.arrays import Array
 from ...numerics.linalg import typical_row, with_intercept
@@ -49,7 +50,7 @@ class LeastSquares(LinearModel):
         if isinstance(queries, np.ndarray):
             return super().embed(rows, queries, size, rng)
         [region] = self.regions(rows, queries, rng)
-        phi = SecondMoments([_frame(region)], rows, size, rng)
+        phi = SecondMoments(_frame(region), rows, size, rng)
         if queries is None:
             phi.judge = _LeastSquaresJudge(region)
         return phi

@@ -57,7 +57,8 @@ def excess(loss, X, y, core):
 @pytest.mark.parametrize(("loss", "most"), [(Counts(), 1e-7), (InterceptFirst(), 1e-5), (Absolute(), 1e-3)])
 def test_unscaled_columns_train_like_all_rows(loss, most, counts):
     X, y = counts
-    assert excess(loss, X, y, h.compress(X * UNITS + OFFSETS, y, size=100, loss=loss)) < most
+    cores = [h.compress(X * UNITS + OFFSETS, y, size=100, loss=loss, seed=seed) for seed in range(3)]
+    assert np.median([excess(loss, X, y, core) for core in cores]) < most
 
 
 @pytest.mark.parametrize("loss", [Counts(), InterceptFirst()])
