@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Number
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
@@ -18,10 +20,12 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..numerics.arrays import Array
+from .merging import Fold, merged_coresets
 from .objectives import loss_of
-from .training import Chooser, assembled, checked, model_of, prepared, without_penalty
+from .training import Chooser, Chosen, assembled, checked, model_of, prepared, without_penalty
 from .wrapper import with_one_target
 
+Data = tuple[Any, Array, Array]  # X, y and the weights.
 Outcome = dict[str, Any]  # Of one candidate on one fold, in the form that GridSearchCV makes `cv_results_` of.
 
 
@@ -78,23 +82,16 @@ class CoresetSearchCV(GridSearchCV):
         estimators = [clone(self.estimator).set_params(**clone(params, safe=False)) for params in candidates]
         sharing = _sharing(chooser, candidates, estimators)
         scorer, metric = self._get_scorers()
-        X, y, weights = checked(X, y, sample_weight)
+        X, y, weights = checked(self.estimator, X, y, sample_weight)
         folds = list(check_cv(self.cv, y, classifier=is_classifier(self.estimator)).split(X, y, groups))
         if not folds or not candidates:
             raise ValueError("the search needs at least one fold and one candidate")
 
         weighted = sample_weight is not None and self._check_scorers_accept_sample_weight()
         trial = _Trial(chooser, scorer, weighted, _are_names(self.scoring), self.return_train_score, self.error_score)
-        tasks = [(group, fold) for group in sharing for fold in range(len(folds))]
-        done = Parallel(n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch, verbose=self.verbose)(
-            delayed(trial.run)([estimators[i] for i in group], X, y, weights, *folds[fold]) for group, fold in tasks
+        outcomes = _with_error_scores(
+            self._outcomes(trial, estimators, sharing, (X, y, weights), folds), self.error_score
         )
-        found = {
-            (candidate, fold): outcome
-            for (group, fold), outcomes in zip(tasks, done, strict=True)
-            for candidate, outcome in zip(group, outcomes, strict=True)
-        }
-        outcomes = _with_error_scores([found[key] for key in sorted(found)], self.error_score)
 
         self.n_splits_, self.cv_results_ = len(folds), self._format_results(candidates, len(folds), outcomes)
         self.multimetric_ = isinstance(outcomes[0]["test_scores"], dict)
@@ -110,6 +107,23 @@ class CoresetSearchCV(GridSearchCV):
         if self.refit:
             self._refit(estimators[self.best_index_], X, y, None if sample_weight is None else weights)
         return self
+
+    def _outcomes(
+        self, trial: "_Trial", estimators: list[Any], sharing: list[list[int]], data: Data, folds: list[Fold]
+    ) -> list[Outcome]:
+        """Of the first candidate on each fold, then of the second, and so on."""
+        places, tasks = [], []
+        for group in sharing:
+            start, members = time.perf_counter(), [estimators[position] for position in group]
+            plain = not isinstance(members[0], Pipeline)
+            coresets = merged_coresets(trial.chooser, members, *data, folds) if plain else [None] * len(folds)
+            seconds = (time.perf_counter() - start) / len(folds)
+            for number, (fold, chosen) in enumerate(zip(folds, coresets, strict=True)):
+                places += [(position, number) for position in group]
+                tasks.append(delayed(trial.run)(members, data, fold, chosen, seconds))
+        done = Parallel(n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch, verbose=self.verbose)(tasks)
+        found = dict(zip(places, chain.from_iterable(done), strict=True))
+        return [found[place] for place in sorted(found)]
 
     def _refit(self, estimator: Any, X: Any, y: Array, weights: Array | None) -> None:
         start = time.perf_counter()
@@ -167,14 +181,18 @@ class _Trial:
     scores_training: bool
     error_score: Any
 
-    def run(self, estimators: list[Any], X: Any, y: Array, weights: Array, train: Array, test: Array) -> list[Outcome]:
-        start = time.perf_counter()
-        try:
-            steps, rows = prepared(estimators[0], _safe_indexing(X, train), y[train])
-            chosen = self.chooser.choose(list(map(model_of, estimators)), rows, y[train], weights[train])
-        except Exception as error:
-            return [self._failed(error) for _ in estimators]
-        shared_seconds = (time.perf_counter() - start) / len(estimators)
+    def run(
+        self, estimators: list[Any], data: Data, fold: Fold, chosen: Chosen | None, seconds: float
+    ) -> list[Outcome]:
+        """`chosen` is the training fold's coreset, if there is one already, and `seconds` were spent on it."""
+        (X, y, weights), (train, test), start, steps = data, fold, time.perf_counter(), None
+        if chosen is None:
+            try:
+                steps, rows = prepared(estimators[0], _safe_indexing(X, train), y[train])
+                chosen = self.chooser.choose(list(map(model_of, estimators)), rows, y[train], weights[train])
+            except Exception as error:
+                return [self._failed(error) for _ in estimators]
+        shared_seconds = (seconds + time.perf_counter() - start) / len(estimators)
 
         parts = {"test_scores": test} | ({"train_scores": train} if self.scores_training else {})
         given = {name: _safe_indexing(X, part) for name, part in parts.items()}
@@ -192,7 +210,9 @@ class _Trial:
                 return self._failed(error)
             return scores | {"fit_time": shared_seconds + fitted - start, "score_time": time.perf_counter() - fitted}
 
-        return [outcome(estimator) for estimator in estimators]
+        first = outcome(estimators[0])
+        with config_context(assume_finite="error" not in first):  # The first has had these rows checked.
+            return [first, *map(outcome, estimators[1:])]
 
     def _score(self, estimator: Any, X: Any, y: Array, weights: Array) -> Any:
         scores = self.scorer(estimator, X, y, **({"sample_weight": weights} if self.weighted else {}))

@@ -22,12 +22,14 @@ from ..offline import compress
 from .objectives import in_units, loss_of, rescaled
 
 
-def checked(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Array, Array]:
+def checked(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Array, Array]:
     """X in a form whose rows can be taken, y, and a weight for each row."""
     if y is None:
         raise ValueError("a coreset estimator requires y to be passed, but the target y is None")
     checks.same_order(X=X, y=y, sample_weight=sample_weight)
     X, y = indexable(X, column_or_1d(y, warn=True))
+    if is_classifier(estimator):
+        check_classification_targets(y)
     weights = np.ones(len(y)) if sample_weight is None else checks.as_weights(sample_weight)
     check_consistent_length(y, weights)
     if len(y) and not weights.any():
@@ -95,6 +97,10 @@ class Chooser:
             owner.size, None if owner.loss is None else as_loss(owner.loss), owner.method, owner.effort, seed
         )
 
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"size": self.size, "method": self.method, "effort": self.effort, "seed": self.seed}
+
     def loss_for(self, model: Any, total_weight: float = 1.0) -> Loss:
         """It refuses a model that no coreset can serve."""
         name = type(model).__name__
@@ -118,36 +124,37 @@ class Chooser:
     def choose(self, models: Sequence[Any], X: Any, y: Array, weights: Array) -> Chosen:
         """One coreset for models that share their class weights and, but for the penalty, their loss."""
         model = models[0]
-        if is_classifier(model):
-            check_classification_targets(y)
-        weights = _with_class_weights(model, y, weights)
-        loss = _for_all([self.loss_for(model, weights.sum()) for model in models])
+        weights = with_class_weights(model, y, weights)
+        loss = for_all([self.loss_for(model, weights.sum()) for model in models])
         if len(y) <= self.size:
             return Chosen(X, y, np.arange(len(y)), weights, len(y), loss)
-        # A linear model reads numbered categories as amounts, and refuses what is missing.
-        rows = check_array(X, accept_sparse="csr", estimator=model) if loss_of(model, 1.0) else X
+        rows = matrix_for(model, X)
         if hasattr(rows, "toarray"):
             rows = rows.toarray()
         if self.loss is None:
             loss = in_units(model, loss, rows, y, weights)
-        options: dict[str, Any] = {"method": self.method, "effort": self.effort, "seed": self.seed}
-        core = compress(rows, y, size=self.size, loss=loss, sample_weight=weights, **options)
+        core = compress(rows, y, loss=loss, sample_weight=weights, **self.options)
         if is_classifier(model) and len(np.unique(y[core.indices])) < (classes := len(np.unique(y[weights > 0]))):
             raise ValueError(f"the coreset lacks one of the {classes} classes: raise size, or use a loss of classes")
         return Chosen(_safe_indexing(X, core.indices), y[core.indices], core.indices, core.weights, len(y), loss)
+
+
+def matrix_for(model: Any, X: Any) -> Any:
+    """What is compressed. A linear model reads numbered categories as amounts, and refuses what is missing."""
+    return X if loss_of(model, 1.0) is None else check_array(X, accept_sparse="csr", estimator=model)
 
 
 def without_penalty(loss: Any) -> Any:
     return replace(loss, l2=0.0) if getattr(loss, "l2", 0) else loss
 
 
-def _for_all(losses: list[Any]) -> Loss:
+def for_all(losses: list[Any]) -> Loss:
     """The loss whose anchors suit all these penalties. They reach from the strongest to a hundredth of its own."""
     losses = sorted(losses, key=lambda loss: getattr(loss, "l2", 0))
     return losses[len(losses) // 4]
 
 
-def _with_class_weights(model: Any, y: Array, weights: Array) -> Array:
+def with_class_weights(model: Any, y: Array, weights: Array) -> Array:
     """They must be folded in before the rows are chosen, since they move the optimum."""
     class_weight = getattr(model, "class_weight", None)
     if class_weight is None:

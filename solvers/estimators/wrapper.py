@@ -46,7 +46,7 @@ class CoresetEstimator(MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CoresetEstimator":
         chooser, model = Chooser.of(self), model_of(self.estimator)
         chooser.loss_for(model)  # Any refusal comes before the work.
-        X, y, weights = checked(X, y, sample_weight)
+        X, y, weights = checked(self.estimator, X, y, sample_weight)
         steps, X = prepared(self.estimator, X, y)
         chosen = chooser.choose([model], X, y, weights)
         self.estimator_ = assembled(self.estimator, steps, chosen.fitted(model))

@@ -2,14 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
+from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
-from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from halver import solvers as h
-from halver.solvers.estimators import CoresetSearchCV, training
+from halver.solvers.estimators import CoresetSearchCV, merging, training
 
 LOGISTIC = LogisticRegression(solver="newton-cholesky", tol=1e-8)
 
@@ -29,7 +30,8 @@ def compressed(monkeypatch):
         calls.append(X)
         return h.compress(X, y, **options)
 
-    monkeypatch.setattr(training, "compress", compress)
+    for module in (training, merging):
+        monkeypatch.setattr(module, "compress", compress)
     return calls
 
 
@@ -53,6 +55,31 @@ def test_one_coreset_a_fold_serves_every_penalty(data, compressed):
     assert_same_results(full, small, 1e-4)
     assert len(compressed) == 2
     assert np.array_equal(small.predict_proba(data[0]), full.predict_proba(data[0]))
+
+
+@pytest.mark.parametrize(("edges", "class_weight"), [([0], {0: 3}), ([-1, 1], None)])
+def test_each_row_is_compressed_once(edges, class_weight, data, rng, compressed):
+    X, y = data[0] + [0, 100, 0], np.digitize(data[0][:, 0] + rng.logistic(size=3000), edges)
+    model, fit = clone(LOGISTIC).set_params(class_weight=class_weight), {"sample_weight": rng.poisson(2, 3000)}
+    assert_same_results(*both(model, {"C": [1e-3, 0.03, 1]}, (X, y), fit, scoring="neg_log_loss", cv=3), 2e-4)
+    assert sum(map(len, compressed)) == 3000
+
+
+def test_folds_that_are_unlike_each_other_score_as_on_all_rows(data):
+    order = np.argsort(data[0][:, 1])
+    options = {"scoring": "neg_log_loss", "cv": KFold(4)}
+    assert_same_results(*both(LOGISTIC, {"C": [0.01, 1]}, (data[0][order], data[1][order]), **options))
+
+
+def test_a_merged_coreset_owes_nothing_to_its_held_out_fold(data):
+    (X, y), folds = data, list(KFold(3).split(data[0]))
+    chooser, changed = training.Chooser(100, None, "hybrid", "normal", 0), np.arange(3000) < 1000
+    first, second = (
+        merging.merged_coresets(chooser, [LOGISTIC], rows, labels, np.ones(3000), folds)[0]
+        for rows, labels in ((X, y), (X + 9 * changed[:, None], y ^ changed))
+    )
+    assert len(first.indices) == 100 and first.indices.min() >= 1000
+    assert np.array_equal(first.indices, second.indices) and np.array_equal(first.weights, second.weights)
 
 
 def test_weights_groups_several_scores_and_several_losses(data, rng, compressed):
