@@ -12,6 +12,7 @@ from .queries import Region, unit
 
 FIRST_STEP = 0.6  # In units of the region's radius.
 LAST_STEP = 2e-3
+MAX_NUMBERS = 2**24  # In all the queries that are drawn.
 
 Rounds = Sequence[tuple[int, int]]  # (climbers, steps): many set out, and the most promising go on.
 
@@ -40,7 +41,8 @@ class Climbers:
 
     @staticmethod
     def spread(regions: Sequence[Region], count: int, rng: np.random.Generator) -> "Climbers":
-        """About `count` queries, shared among the regions."""
+        """About `count` queries, shared among the regions, or fewer if they would fill the memory."""
+        count = min(count, MAX_NUMBERS // regions[0].centers.shape[1])
         centers, offsets = zip(*(region.spread(-(-count // len(regions)), rng) for region in regions), strict=True)
         numbers = np.repeat(np.arange(len(regions)), [len(some) for some in centers])
         return Climbers(regions, numbers, np.concatenate(centers), np.concatenate(offsets))

@@ -1,5 +1,7 @@
 """Merge identical rows into one of their summed weight."""
 
+from typing import Any
+
 import numpy as np
 
 from ..data.rows import Rows
@@ -11,13 +13,23 @@ WORTHWHILE = 0.005  # The share of repeats, in a sample, from which sorting all 
 
 def _hashes(rows: Rows) -> Array:
     """64 bits a row: among ten million rows, a false match has a chance of 3 in a million."""
-    bits = (np.column_stack([rows.X, rows.y]) + 0.0).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
-    bits += np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64)
+    if not rows.is_sparse:
+        values = np.column_stack([rows.X, rows.y])
+        return _mixed(values, _mixed(np.arange(values.shape[1]) + 1.0, 0)).sum(1)
+    X: Any = rows.X
+    running = np.cumsum(np.r_[np.uint64(0), _mixed(X.data, _mixed(X.indices + 1.0, 0))])
+    return np.diff(running[X.indptr]) + _mixed(rows.y + 0.0, 0)
+
+
+def _mixed(values: Array, keys: Array | int) -> Array:
+    """A hash of each value with its key."""
+    bits = (values + 0.0).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
+    bits += keys
     for multiplier in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93):
         bits ^= bits >> np.uint64(32)
         bits *= np.uint64(multiplier)
     bits ^= bits >> np.uint64(32)
-    return bits.sum(1)
+    return bits
 
 
 def merged(rows: Rows, size: int, rng: np.random.Generator) -> Rows:

@@ -49,6 +49,9 @@ class Request:
     def instance(self, rows: Rows, rng: np.random.Generator, context: Rows | None = None) -> Instance:
         loss = self.loss.settled(rows if context is None else context)
         loss.check(rows, self.queries)
+        if rows.is_sparse and self.queries is None:  # Then no query names a column, and empty ones can go.
+            used = np.unique(np.r_[0, (rows if context is None else context).X.indices])  # type: ignore[attr-defined]
+            rows, context = rows.with_columns(used), context and context.with_columns(used)
         if self.chain.merge_duplicates and len(rows) > self.size:
             rows = duplicates.merged(rows, self.size, rng)
         return Instance(rows, rows.weights, self.size, loss, self.queries, self.chain.budget(self.effort), rng, context)

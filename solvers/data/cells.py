@@ -11,6 +11,9 @@ MARGINS = np.array([-0.06, -0.02, 0, 0.02, 0.06])  # Quantiles around a cut that
 
 def split(rows: Rows, p: Array, most: int) -> list[tuple[Array, int]]:
     """Cells of a kd tree, as positions and a quota of at most `most`. `p` is each row's expected share of one."""
+    if rows.is_sparse:  # Any one column is nearly all zeros, so the tree is built on a few random mixtures.
+        mixtures = np.random.default_rng(0).normal(size=(rows.width, 8))
+        rows = Rows(rows.per_row(lambda block: block.X @ mixtures), rows.y, rows.weights)
     cells: list[tuple[Array, int]] = []
     pending: list[tuple[Array, int]] = [(np.arange(len(rows), dtype=_counter(len(rows))), round(p.sum()))]
     while pending:

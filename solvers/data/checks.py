@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..numerics.arrays import Array
 from ..numerics.parallel import blocks, each
@@ -13,6 +14,7 @@ from .rows import BLOCK_VALUES, Rows
 
 MAX_VALUE = 1e60  # Fourth powers of values must stay finite.
 MAX_COLUMNS = 5_000  # Linear models hold several d x d matrices.
+MAX_SPARSE_COLUMNS = 2**22  # They hold dozens of models, each with a number for every column.
 MAX_CLASSES = 256  # Time grows with the classes, and more than this is nearly always a numeric target.
 
 
@@ -40,7 +42,7 @@ def _place(index: tuple[int, ...], columns: Any) -> str:
 
 def _array(name: str, values: Any) -> Array:
     if hasattr(values, "toarray"):
-        raise ValueError(f"{name} is sparse: pass {name}.toarray(), or feed dense batches to a Sketch")
+        raise ValueError(f"{name} is sparse: pass {name}.toarray()")
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has a masked value at {_place(tuple(np.argwhere(values.mask)[0]), None)}")
     try:
@@ -107,6 +109,22 @@ def as_numbers(name: str, values: Any, ndim: int, *, missing: bool = False) -> A
     return array
 
 
+def _sparse_numbers(X: Any) -> Array:
+    """A sparse matrix as a CSR array of finite float64, with each entry once. The user's own is left as it is."""
+    if X.ndim != 2 or X.dtype.kind not in "biuf":
+        raise ValueError(f"X must hold real numbers in 2 dimensions, got {X.dtype} of shape {X.shape}")
+    rows = sparse.csr_array(X, dtype=np.float64)
+    if not (rows.has_canonical_format and rows.data.all()):
+        rows = rows.copy()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    if not (good := np.abs(rows.data) < MAX_VALUE).all():
+        entry = int(good.argmin())
+        place = _place((int(np.searchsorted(rows.indptr, entry, "right")) - 1, rows.indices[entry]), None)
+        raise ValueError(f"X must be finite and below {MAX_VALUE:g} in size, but {place} is {rows.data[entry]}")
+    return rows
+
+
 def labels(values: Any) -> Array:
     """Class labels, as an array of numbers or of text."""
     y = _array("y", values)
@@ -133,17 +151,19 @@ def columns_of(
     X: Any, y: Any, sample_weight: Any, target: str, *, missing: bool = False
 ) -> tuple[Array, Array | None, Array]:
     """X, y and the weights as checked arrays of one length."""
-    X = as_numbers("X", X, 2, missing=missing)
-    if not 0 < X.shape[1] <= MAX_COLUMNS:
-        raise ValueError(f"X must have 1 to {MAX_COLUMNS:,} columns, got {X.shape[1]:,}")
+    most = MAX_SPARSE_COLUMNS if sparse.issparse(X) else MAX_COLUMNS
+    X = _sparse_numbers(X) if sparse.issparse(X) else as_numbers("X", X, 2, missing=missing)
+    length, width = X.shape
+    if not 0 < width <= most:
+        raise ValueError(f"X must have 1 to {most:,} columns, got {width:,}")
     if y is None and target != "none":
         raise ValueError(f"y is needed: this loss takes a {target} for each row")
     if y is not None:
         y = _array("y", y) if target == "none" else labels(y) if target == "class" else as_numbers("y", y, 1)
-    weights = np.ones(len(X)) if sample_weight is None else as_weights(sample_weight)
+    weights = np.ones(length) if sample_weight is None else as_weights(sample_weight)
     for name, column in (("y", y), ("sample_weight", weights)):
         if column is not None and column.shape[:1] != X.shape[:1]:
-            raise ValueError(f"{name} must have one entry for each of X's {len(X):,} rows, got shape {column.shape}")
+            raise ValueError(f"{name} must have one entry for each of X's {length:,} rows, got shape {column.shape}")
     return X, y, weights
 
 
@@ -163,7 +183,7 @@ def as_rows(X: Array, y: Array | None, weights: Array, target: str, classes: Arr
     if kept is not None:
         y, weights = None if y is None else y[kept], weights[kept]
     if not len(weights):
-        raise ValueError("sample_weight is zero for every row" if len(X) else "X has no rows")
+        raise ValueError("sample_weight is zero for every row" if X.shape[0] else "X has no rows")
     if y is None or target == "none":
         return Rows(X, np.zeros(len(weights), np.int8), weights, at=kept)
     if target == "number":

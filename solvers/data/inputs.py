@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..numerics.arrays import Array
 from . import checks
@@ -62,6 +63,8 @@ class Input:
             own = rows_at(given, indices)
             return np.asarray(checked[indices]) if own is None and checked is not None else own
 
+        if sparse.issparse(X):
+            return Coreset(indices, weights, X.tocsr()[indices], chosen(y, self.y))
         return Coreset(indices, weights, chosen(X, self.X), chosen(y, self.y))
 
 

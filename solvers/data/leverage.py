@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..numerics.arrays import Array
-from ..numerics.linalg import second_moment, squared_norms, typical_row, whitener_from
+from ..numerics.linalg import second_moment, squared_lengths, squared_norms, typical_row
+from ..numerics.whitening import shortened, whitener_from, whitener_of
 from .rows import Rows
 
 Design = Callable[[Rows], Array]
@@ -25,6 +26,9 @@ def design_whitener(rows: Rows, design: Design) -> Array:
 
 def leverage(rows: Rows, design: Design) -> Array:
     """z^T (sum of w z z^T)^-1 z, for each row z of the design."""
+    if rows.is_sparse:  # Its design is small enough to hold whole. The scores are estimates.
+        Z = design(rows)
+        return squared_lengths(Z, shortened(whitener_of(Z, rows.weights)))
     probes = design(rows.probes(256))
     center = np.zeros(probes.shape[1])
     if np.all(probes[:, -1] == 1) and np.all(rows.per_row(lambda block: design(block)[:, -1] == 1)):

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from ..numerics.arrays import Array
 from ..numerics.linalg import scattered
@@ -62,10 +63,20 @@ class Rows:
     def width(self) -> int:
         return int(self.source.shape[1])
 
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.source))
+
+    @property
+    def filled(self) -> int:
+        """The numbers stored for a typical row."""
+        return 1 + self.source.size // self.source.shape[0] if self.is_sparse else self.width
+
     @cached_property
     def X(self) -> Array:
-        """These rows as contiguous float64."""
-        return np.ascontiguousarray(self.source if self.at is None else self.source[self.at], np.float64)
+        """These rows as float64: contiguous, or a CSR array if the source is one."""
+        X = self.source if self.at is None else self.source[self.at]
+        return X if self.is_sparse else np.ascontiguousarray(X, np.float64)
 
     @property
     def positions(self) -> Array:
@@ -88,6 +99,9 @@ class Rows:
         """The sum of `amounts` over each class."""
         return np.asarray(sum(np.bincount(self.y[at], amounts[at], self.classes) for at in blocks(len(self), 2**18)))
 
+    def with_columns(self, columns: Array) -> "Rows":
+        return self if len(columns) == self.width else replace(self, source=self.source[:, columns])
+
     def weighted(self, weights: Array) -> "Rows":
         return replace(self, weights=weights)
 
@@ -98,7 +112,8 @@ class Rows:
 
     def scan(self, function: Callable[["Rows"], Result], width: int = 0) -> Iterator[Result]:
         """Apply `function` to each block, on threads. `width` is the numbers a row that it works with."""
-        most = max(256, BLOCK_VALUES // max(width, self.width, 32))
+        # A block's result may be as wide as the rows, so a sparse block holds at least as many numbers.
+        most = max(256, BLOCK_VALUES // max(width, self.filled, 32), self.width // self.filled)
         return each(lambda part: function(self.block(part)), blocks(len(self), most))
 
     def per_row(self, function: Callable[["Rows"], Array], width: int = 0) -> Array:

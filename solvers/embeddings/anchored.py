@@ -12,8 +12,9 @@ import numpy as np
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import TINY, Array
-from ..numerics.linalg import scattered, shortened, squared_norms, with_intercept
+from ..numerics.linalg import scattered, squared_lengths, squared_norms, with_intercept
 from ..numerics.parallel import each
+from ..numerics.whitening import folding, have_full_whitener, shortened, whitener_of
 from ..queries import unit
 from .anchors import REACH, Anchors
 from .base import surveyed
@@ -27,6 +28,8 @@ VALUE = 0.1  # The weight of an anchor's value, and of the constant. Neither mov
 TERM_COLUMNS = 640  # Columns in all whitened copies of a row. Past this, anchors share a whitening.
 CURVED_COLUMNS = 400  # Columns in all the copies whose Hessians are matched. Each costs its width squared a row.
 FLAT_SLACK = 3e-4  # With no Hessian, a ridge stands in for it, as wide rows are nearly orthogonal.
+FOLDED_WIDTHS = (256, 1024)
+MAX_SAMPLED = 10**5  # Models of more parameters get no far or near queries, which would fill the memory.
 BALL_QUERIES = 32
 BALL_SHARE = 0.2  # The ball's part of phi, against the anchors'.
 NEAR_QUERIES = 160  # For a rough loss: queries around the anchors at which phi takes what the moments miss.
@@ -46,7 +49,8 @@ class Anchored(Moments):
     def __init__(self, anchors: Anchors, size: int, rng: np.random.Generator) -> None:
         self._anchors, self._loss = anchors, anchors.objective.loss
         fits = [*anchors.fits, anchors.at_origin]
-        outputs, width = fits[0].model.shape
+        self._fold = self._folding(size)
+        outputs, width = fits[0].model.shape if self._fold is None else (len(fits[0].model), self._fold.shape[1])
         ample = anchors.ample(size)
         self._survey_rows = None if ample else SCARCE_SURVEY * size
         self.breadth = 1 if ample else 2.0
@@ -82,26 +86,43 @@ class Anchored(Moments):
     def cell(self, usual: int) -> int:
         return max(usual, min(CELL_PARAMETERS * self._models.shape[1], MAX_CELL))
 
+    def _folding(self, size: int) -> Array | None:
+        """For rows too wide to whiten, a map to about as many columns as the coreset can match."""
+        objective, own = self._anchors.objective, self._anchors.fits[0]
+        width = int(np.clip(size, *FOLDED_WIDTHS))
+        if have_full_whitener(objective.Z):
+            return None
+        squares = objective.Z * objective.Z
+        diagonal = (objective.shares * own.curvatures.mean(1)) @ squares + own.penalty
+        worth = (objective.shares * squared_norms(own.slopes)) @ squares / np.maximum(diagonal, TINY)
+        worth[-1] = np.inf  # The intercept.
+        return folding(diagonal, worth, min(width, len(diagonal)))
+
+    def _folded(self, Z: Array) -> Array:
+        return Z if self._fold is None else Z @ self._fold
+
     def _whitener(self, heads: slice) -> Array:
-        penalty = np.exp(np.log(self._penalties[heads] + TINY).mean(0))
-        return self._anchors.objective.basis(self._curvatures[:, heads].mean(1), penalty)
+        objective, penalty = self._anchors.objective, np.exp(np.log(self._penalties[heads] + TINY).mean(0))
+        penalty = penalty if self._fold is None else penalty @ (self._fold * self._fold)
+        weights = objective.shares * (self._curvatures[:, heads].mean(1) + objective.least_curvature / self._scales[0])
+        return whitener_of(self._folded(objective.Z), weights, penalty, full=True)
 
     def _sample_queries(self, edges: Array, rng: np.random.Generator) -> None:
         """Draw the far queries on the ball, and a rough loss's near ones, and scale the losses at them."""
         anchors, objective = self._anchors, self._anchors.objective
-        far = BALL_QUERIES if self._loss.bounded_slope and self._models.shape[1] < 10**5 else 0
+        far = BALL_QUERIES if self._loss.bounded_slope and self._models.shape[1] < MAX_SAMPLED else 0
         self._far = anchors.ball().sample(far, rng) if far else self._models[:0]
         if anchors.one_class:  # The optimum to come may be sharp, so look further out too.
             self._far *= np.geomspace(1, 10, far)[:, None]
-        near = NEAR_QUERIES if self._loss.rough and self._models.shape[1] < 10**5 else 0
+        near = NEAR_QUERIES if self._loss.rough and self._models.shape[1] < MAX_SAMPLED else 0
         self._near = np.where(np.arange(near) % 3, 0, rng.integers(len(self._models), size=near))  # Mostly the own.
         term = np.searchsorted(edges, self._near, side="right") - 1
         directions = (
             unit(rng.normal(size=(near, self._whiteners[0].shape[1]))) * np.geomspace(*NEAR_RADII, near)[:, None]
         )
-        self._offsets = np.empty((near, objective.Z.shape[1]))
         for number, whiten in enumerate(self._whiteners):
-            self._offsets[term == number] = directions[term == number] @ whiten.T
+            directions[term == number] @= whiten.T
+        self._offsets = directions if self._fold is None else directions @ self._fold.T
 
         some = scattered(len(objective.y), 2048)
         sampled, shares = self._sampled(objective.Z[some], objective.y[some]), objective.shares[some]
@@ -138,8 +159,9 @@ class Anchored(Moments):
         plain[:, 0] = VALUE
         plain[:, 1 : 1 + len(self._models)] = values * (VALUE * self._emphasis)
         plain[:, 1 + len(self._models) :] = (self._sampled(Z, rows.y) - self._mean) * self._scale
+        folded = self._folded(Z)
         for (u, s, h), heads, whiten, curved in zip(terms, self._groups, self._whiteners, self._curved, strict=True):
-            u.T[:] = whiten.T @ Z.T
+            u.T[:] = whiten.T @ folded.T
             s[:] = slopes[heads.start : heads.start + s.shape[1]].T
             h[:] = bends[heads].sum(0) / np.sqrt(heads.stop - heads.start) if curved else 0
 
@@ -155,14 +177,14 @@ class Anchored(Moments):
 
         def measure(block: Rows) -> tuple[Array, Array]:
             Z, _, slopes, bends = self._heads(block)
-            length = squared_norms((whiten.T @ Z.T).T)
+            length = squared_lengths(self._folded(Z), whiten)
             norms = np.sqrt(length * (squared_norms(slopes.T) + length * squared_norms(bends.T)))
             return norms, (slopes * block.weights) @ Z
 
-        importance, gradients = surveyed(rows, measure, 6 * len(self._penalties) + 2 * rows.width)
+        importance, gradients = surveyed(rows, measure, 6 * len(self._penalties) + 2 * rows.filled)
         total = self.total_of(subsample(rows, sample_rows, rng, importance))
         for moments, heads, count, whiten in zip(
             self._split(total), self._groups, self._slopes, self._whiteners, strict=True
         ):
-            moments[:count] = gradients[heads.start : heads.start + count] @ whiten
+            moments[:count] = self._folded(gradients[heads.start : heads.start + count]) @ whiten
         return importance, total

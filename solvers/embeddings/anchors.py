@@ -9,8 +9,9 @@ from scipy import sparse
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import Array
-from ..numerics.linalg import shortened, squared_norms, typical_row, with_intercept
+from ..numerics.linalg import squared_lengths, squared_norms, typical_row, with_intercept
 from ..numerics.parallel import each
+from ..numerics.whitening import shortened
 from ..queries import Region
 from .fitting import Fit, Objective, Smooth, column
 
@@ -82,9 +83,9 @@ class SampleFit:
     def _adopt(self, loss: Smooth, sample: Rows) -> None:
         shares = sample.weights / sample.weights.sum()
         Z = with_intercept(sample.X, self.center)
-        self.mean = shares @ Z[:, :-1]
-        variance = shares @ (Z[:, :-1] - self.mean) ** 2
-        self.variance = np.where(variance > 1e-100, variance, 1.0)
+        self.mean, squares = (shares @ Z)[:-1], (shares @ (Z * Z))[:-1]  # Z is centred, so they do not cancel.
+        variance = squares - self.mean**2
+        self.variance = np.where(variance > np.maximum(1e-14 * squares, 1e-100), variance, 1.0)
         plain = Objective(loss.around(Z @ self.constant.T, sample.y, shares), Z, sample.y, shares, self.center)
         measured = float(shares @ plain.at(self.origin, self.penalty(0)).curvatures.mean(1))
         self.curvature = MARGIN_CURVATURE if sample.classes or not measured else measured
@@ -110,11 +111,11 @@ class SampleFit:
             Z = with_intercept(block.X, self.center)
             with np.errstate(all="ignore"):
                 values, slopes, _ = self.objective.loss.terms((fit.model @ Z.T).T[..., None], column(block.y))
-                leverage = squared_norms((whiten.T @ Z.T).T) / fit.scale
+                leverage = squared_lengths(Z, whiten) / fit.scale
                 scores = np.stack([leverage, np.sqrt(squared_norms(slopes[..., 0]) * leverage / fit.scale)])
                 return float(block.weights @ values[:, 0, 0]), np.fmin(scores, 1e30).astype(np.float32)
 
-        losses, parts = zip(*rows.scan(inspect, 4 * rows.width), strict=True)
+        losses, parts = zip(*rows.scan(inspect, 4 * rows.filled), strict=True)
         importance /= rows.mean(importance)
         for scores, share in zip(np.hstack(parts), (1, 2), strict=True):
             importance += scores * np.float64(share / max(rows.mean(scores), 1e-100))
@@ -141,7 +142,7 @@ class Anchors(SampleFit):
     def __init__(self, loss: Smooth, rows: Rows, rng: np.random.Generator) -> None:
         super().__init__(loss, rows, rng)
         self.fits = [self.own]
-        if self.strength and not self.one_class and np.abs(np.log(self.variance)).max() > np.log(UNSCALED):
+        if self.strength and not self.one_class and self._unscaled():
             self.fits.append(self.objective.trained(self.own.model, self.penalty(self.strength * self.variance)))
         self.excess = self.origin.size / len(self.objective.y) * self.sampled  # Roughly, of the first on all rows.
         self.likely = len(self.fits)
@@ -150,6 +151,10 @@ class Anchors(SampleFit):
         # This penalty gives the metric of the standardised ball.
         self.at_origin = self.objective.at(self.origin, 4 * self.curvature * np.append(self.variance, 1))
         self.at_origin = replace(self.at_origin, scale=self.objective.at(self.origin, self.penalty(0)).scale)
+
+    def _unscaled(self) -> bool:
+        """Sparse rows are hardly ever standardised."""
+        return not self.rows.is_sparse and np.abs(np.log(self.variance)).max() > np.log(UNSCALED)
 
     def ample(self, size: int) -> bool:
         """Whether a coreset of this size has rows enough to match the anchors' Hessians."""
@@ -217,8 +222,8 @@ class Anchors(SampleFit):
         shape = self.objective.whitener(fit.curvatures.mean(1), fit.penalty) * (REACH * np.sqrt(fit.scale))
         if self.objective.loss.bounded_slope:
             return shape
-        moves = self.objective.Z @ shape
-        extreme = moves[squared_norms(moves).argmax()]
+        Z = self.objective.Z
+        extreme = shape.T @ (Z.T @ (np.arange(Z.shape[0]) == squared_lengths(Z, shortened(shape)).argmax()))
         step = shape @ extreme / np.linalg.norm(extreme)
         for share in 0.5 ** np.arange(30):
             ends = (self.objective.at(fit.model + side * share * step, fit.penalty).objective for side in (1, -1))

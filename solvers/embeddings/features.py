@@ -7,7 +7,8 @@ import numpy as np
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import TINY, Array, jit
-from ..numerics.linalg import squared_norms, whitener_of
+from ..numerics.linalg import squared_norms
+from ..numerics.whitening import whitener_of
 from .base import MASS, Embedding, surveyed
 
 CALIBRATION_RIDGE = 1e-9  # Keeps calibration from chasing float32 rounding.

@@ -9,12 +9,14 @@ import numpy as np
 from ..data.rows import Rows
 from ..numerics.arrays import TINY, Array
 from ..numerics.descent import Descent
-from ..numerics.linalg import whitener_of, with_intercept
+from ..numerics.linalg import with_intercept
 from ..numerics.parallel import each
+from ..numerics.whitening import have_full_whitener, whitener_of
 
 TOLERANCE = 1e-5  # Relative excess loss at which a sample's fit stops: well below the sample's own error.
 ROUNDING = 1e-15
 MAX_STEPS = 40
+DIAGONAL_STEPS = 120  # With a diagonal preconditioner, steps are cheaper and more are needed.
 NEWTON_WIDTH = 100  # Up to this many columns, a Hessian costs only a few gradients.
 REFRESH = 12  # Otherwise, the steps between Hessians.
 FEW_MODELS = 40  # Scores of fewer are stored column by column, so that NumPy's inner loops stay long.
@@ -62,9 +64,9 @@ def scores_of(Z: Array, queries: Array) -> Array:
     """w.x + b, of shape (rows, outputs, queries)."""
     models = queries.reshape(-1, Z.shape[1])
     if len(models) < FEW_MODELS:
-        return (models @ Z.T).reshape(len(queries), -1, len(Z)).T
+        return (models @ Z.T).reshape(len(queries), -1, Z.shape[0]).T
     by_output = queries.reshape(len(queries), -1, Z.shape[1]).transpose(1, 0, 2).reshape(models.shape)
-    return (Z @ by_output.T).reshape(len(Z), -1, len(queries))
+    return (Z @ by_output.T).reshape(Z.shape[0], -1, len(queries))
 
 
 def column(y: Array) -> Array:
@@ -119,9 +121,6 @@ class Objective:
     def whitener(self, curvature: Array, penalty: Array) -> Array:
         return whitener_of(self.Z, self.shares * (curvature + self.least_curvature), penalty)
 
-    def basis(self, curvature: Array, penalty: Array) -> Array:
-        return self.whitener(curvature, penalty)
-
     def preconditioner(self, fit: Fit) -> list[Array]:
         """A whitener of each output's Hessian, or one for them all."""
         curvatures = fit.curvatures.T if self.Z.shape[1] <= NEWTON_WIDTH else [fit.curvatures.mean(1)]
@@ -133,7 +132,8 @@ class Objective:
         descent = Descent(start, memory=0 if newton else REFRESH)
         fit = trial = self.at(start, penalty)
         gain = np.inf
-        while descent.steps < MAX_STEPS and not descent.stuck:
+        steps = MAX_STEPS if have_full_whitener(self.Z) else DIAGONAL_STEPS
+        while descent.steps < steps and not descent.stuck:
             if descent.accepts(trial.objective):
                 fit = trial
                 if newton or descent.steps % REFRESH == 0:

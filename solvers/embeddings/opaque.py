@@ -9,7 +9,8 @@ from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import TINY, Array
 from ..numerics.descent import Descent
-from ..numerics.linalg import whitener_of, with_intercept
+from ..numerics.linalg import with_intercept
+from ..numerics.whitening import whitener_of
 from ..queries import Region
 from .anchors import REACH, SAMPLE_ROWS
 from .differences import SCAN_ROWS, bending_length

@@ -40,6 +40,7 @@ class Loss(ABC):
     score: ClassVar[str] = "phi"  # The sensitivity score that the literature uses for this loss.
     # Whether X keeps one column for each of the user's, with NaN where a number is missing and a code for each level.
     as_given: ClassVar[bool] = False
+    takes_sparse: ClassVar[bool] = False  # Whether X may be a CSR array.
 
     @abstractmethod
     def values(self, X: Array, y: Array, queries: Array) -> Array:
@@ -75,6 +76,8 @@ class Loss(ABC):
 
     def check(self, rows: Rows, queries: Queries) -> None:
         """Refuse rows that this loss cannot take, and queries of another length, even if no step would read them."""
+        if rows.is_sparse and not self.takes_sparse:
+            raise ValueError(f"X is sparse, which only linear models take: pass X.toarray() for {type(self).__name__}")
         width = self.query_width(rows.width, rows.classes)
         given = queries.center if isinstance(queries, Ball) else queries
         if isinstance(given, np.ndarray) and given.shape[-1] != width:

@@ -9,8 +9,8 @@ from ..compactors.effort import Effort
 from ..compactors.pool import Pool
 from ..embeddings.base import IMPORTANCE_FLOOR, Embedding
 from ..numerics.arrays import Array
-from ..numerics.linalg import inverse_factor
 from ..numerics.parallel import blocks, each
+from ..numerics.whitening import inverse_factor
 from .tableau import Quadratic
 
 Result = TypeVar("Result")

@@ -16,8 +16,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..numerics.arrays import Array, jit
-from ..numerics.linalg import inverse_factor
 from ..numerics.parallel import blocks, each
+from ..numerics.whitening import inverse_factor
 
 PENDING = 96  # Pivots that are kept as vectors, until one matrix product applies them all.
 BAND = 128  # Rows or columns in one matrix product.

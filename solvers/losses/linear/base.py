@@ -28,6 +28,7 @@ class LinearModel(Loss):
 
     target: ClassVar[str] = "number"
     score: ClassVar[str] = "sqrt_leverage"
+    takes_sparse: ClassVar[bool] = True
     rough: ClassVar[bool] = False
     bounded_slope: ClassVar[bool] = False
     relaxation: ClassVar[Smooth | None] = None
@@ -99,4 +100,5 @@ class LinearModel(Loss):
     def gradient(self, X: Array, y: Array, weights: Array, queries: Array) -> Array:
         Z = with_intercept(X)
         slopes = self.slope(scores_of(Z, queries), column(y))
-        return np.tensordot(slopes, Z * weights[:, None], (0, 0)).transpose(1, 0, 2).reshape(queries.shape)
+        by_model = (slopes.reshape(len(y), -1).T @ (Z * weights[:, None])).reshape(-1, len(queries), Z.shape[1])
+        return by_model.transpose(1, 0, 2).reshape(queries.shape)

@@ -22,7 +22,8 @@ class LeastSquares(LinearModel):
     """(w.x + b - y)^2.
 
     Matching the second moments of (x, 1, y) serves every (w, b), so it needs no anchors. The additive error grows
-    with the query, so it is measured over the models whose loss is at most twice the least.
+    with the query, so it is measured over the models whose loss is at most twice the least. Sparse rows may be too wide
+    for their moments, and get anchors like any other linear model.
     """
 
     l2: ClassVar[float] = 0.0  # type: ignore[misc]
@@ -38,16 +39,16 @@ class LeastSquares(LinearModel):
         return np.full_like(scores, 2.0)
 
     def design(self, rows: Rows) -> Array:
-        return with_intercept(np.column_stack([rows.X, rows.y]))
+        return with_intercept(rows.X if rows.is_sparse else np.column_stack([rows.X, rows.y]))
 
     def optimum(self, rows: Rows, rng: np.random.Generator) -> Array:
-        return _best_models(rows).centers[0]
+        return super().optimum(rows, rng) if rows.is_sparse else _best_models(rows).centers[0]
 
     def default_regions(self, rows: Rows, rng: np.random.Generator) -> list[Region]:
-        return [_best_models(rows)]
+        return super().default_regions(rows, rng) if rows.is_sparse else [_best_models(rows)]
 
     def embed(self, rows: Rows, queries: Queries, size: int, rng: np.random.Generator) -> Embedding:
-        if isinstance(queries, np.ndarray):
+        if isinstance(queries, np.ndarray) or rows.is_sparse:
             return super().embed(rows, queries, size, rng)
         [region] = self.regions(rows, queries, rng)
         phi = SecondMoments(_frame(region), rows, size, rng)
@@ -56,7 +57,7 @@ class LeastSquares(LinearModel):
         return phi
 
     def closed_form(self, rows: Rows, region: Region) -> Callable[[Rows], Array] | None:
-        return worst_query(rows, region, _frame(region))
+        return None if rows.is_sparse else worst_query(rows, region, _frame(region))
 
 
 def _frame(region: Region) -> Callable[[Rows], Array]:
