@@ -32,9 +32,10 @@ class Frame:
 
         frame = narwhals.from_native(X, pass_through=True)
         if not isinstance(frame, narwhals.DataFrame):  # A record batch, say.
-            return Frame(pa.table(X), len(names), "pyarrow")
+            return Frame(_without_views(pa.table(X)), len(names), "pyarrow")
         if not frame.implementation.is_pandas():
-            return Frame(frame.to_arrow(), len(names), "polars" if frame.implementation.is_polars() else "pyarrow")
+            library = "polars" if frame.implementation.is_polars() else "pyarrow"
+            return Frame(_without_views(frame.to_arrow()), len(names), library)
         try:
             return Frame(_from_pandas(X), len(names), "pandas")
         except (pa.ArrowException, TypeError, OverflowError) as error:
@@ -61,7 +62,12 @@ class Frame:
         """A frame of the library that it came from, with the same types and index."""
         import narwhals
 
-        return narwhals.from_arrow(self.table, backend=cast(Any, self.library)).to_native()
+        frame = narwhals.from_arrow(self.table, backend=cast(Any, self.library)).to_native()
+        if self.library != "pandas":
+            return frame
+        notes = (self.table.schema.pandas_metadata or {}).get("columns", [])
+        objects = [name for name, note in zip(frame.columns, notes, strict=False) if note["numpy_type"] == "object"]
+        return frame.astype(dict.fromkeys(objects, object))  # Arrow would give them the type of their values.
 
     def to_bytes(self) -> Array:
         """The table as an Arrow IPC stream."""
@@ -91,18 +97,31 @@ def _from_pandas(X: Any) -> Any:
         return pa.Table.from_pandas(X, preserve_index=False, nthreads=1)
 
 
+def _without_views(table: Any) -> Any:
+    """Arrow cannot take rows from a column of string views."""
+    import pyarrow as pa
+
+    def plain(kind: Any) -> Any:
+        if pa.types.is_dictionary(kind):
+            return pa.dictionary(kind.index_type, plain(kind.value_type), kind.ordered)
+        return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+    schema = pa.schema([field.with_type(plain(field.type)) for field in table.schema], table.schema.metadata)
+    return table if schema.equals(table.schema) else table.cast(schema)
+
+
 def rows_at(given: Any, indices: Array) -> Any:
     """Some rows of a frame or a series, of its own kind. None for anything else."""
     if hasattr(given, "iloc"):
         return given.iloc[indices]
     if not hasattr(given, "__arrow_c_stream__"):
         return None
+    if hasattr(given, "column_names") and hasattr(given, "cast"):  # An Arrow table or record batch.
+        return _without_views(given).take(indices).cast(given.schema)
     import narwhals
 
     frame = narwhals.from_native(given, allow_series=True, pass_through=True)
-    if isinstance(frame, narwhals.DataFrame | narwhals.Series):
-        return frame[indices].to_native()
-    return given.take(indices) if hasattr(given, "take") else None
+    return frame[indices].to_native() if isinstance(frame, narwhals.DataFrame | narwhals.Series) else None
 
 
 def kind_of(arrow_type: Any) -> str:
@@ -111,7 +130,7 @@ def kind_of(arrow_type: Any) -> str:
 
     kinds = {
         "number": (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal, types.is_null),
-        "text": (types.is_string, types.is_large_string, types.is_string_view),
+        "text": (types.is_string, types.is_large_string),
         "category": (types.is_dictionary,),
     }
     return next((kind for kind, tests in kinds.items() if any(test(arrow_type) for test in tests)), "other")

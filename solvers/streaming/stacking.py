@@ -3,6 +3,7 @@
 This module imports Arrow, so it is itself imported only once a frame is given.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
@@ -22,9 +23,7 @@ def stacked_frames(parts: Sequence[Frame | Array]) -> Frame:
         part.table if isinstance(part, Frame) else pa.table(list(np.array(part.T)), first.names) for part in parts
     ]
     fields = [_common_field(tables, position) for position in range(first.width)] + _index_fields(tables, first.width)
-    # The metadata has pandas' own types, so it must come from a table whose types have not changed.
-    like = next((table for table in tables if table.schema.types == [field.type for field in fields]), first.table)
-    schema = pa.schema(fields, like.schema.metadata)
+    schema = pa.schema(fields, _metadata(first.table, tables, fields[: first.width]))
     return replace(first, table=pa.concat_tables([_as_schema(table, schema) for table in tables]))
 
 
@@ -51,6 +50,25 @@ def for_stacking(frame: Frame) -> Frame:
     return replace(frame, table=_as_schema(table, schema))
 
 
+def _metadata(first: Any, tables: Sequence[Any], fields: list[Any]) -> Any:
+    """pandas notes each column's own type there. A note must come from a table in which the column has its final type.
+
+    Of those, the one with the most nulls has the type that can hold them.
+    """
+    noted = [table for table in tables if b"pandas" in (table.schema.metadata or {})]
+    if first.schema.pandas_metadata is None or all(table.schema.equals(first.schema, True) for table in tables):
+        return first.schema.metadata
+    merged, notes = first.schema.pandas_metadata, [table.schema.pandas_metadata["columns"] for table in noted]
+    for position, field in enumerate(fields):
+        alike = [number for number, table in enumerate(noted) if table.field(position).type == field.type]
+        if alike:
+            best = max(alike, key=lambda number: noted[number].column(position).null_count)
+            merged["columns"][position] = notes[best][position]
+        else:
+            merged["columns"][position]["numpy_type"] = "float64"  # Arrow passes over a plain NumPy type.
+    return first.schema.metadata | {b"pandas": json.dumps(merged).encode()}
+
+
 def _as_schema(table: Any, schema: Any) -> Any:
     if table.schema.equals(schema):
         return table.replace_schema_metadata(schema.metadata)
@@ -68,6 +86,8 @@ def _common_field(tables: Sequence[Any], position: int) -> Any:
 def _common_of_two(old: Any, new: Any) -> Any:
     if old.type == new.type:
         return old.with_nullable(old.nullable or new.nullable)
+    if pa.uint64() in (old.type, new.type) and any(map(pa.types.is_signed_integer, (old.type, new.type))):
+        return pa.field(old.name, pa.float64())  # Arrow would choose int64, which cannot hold them all.
     try:
         return pa.unify_schemas([pa.schema([old]), pa.schema([new])], promote_options="permissive").field(0)
     except pa.ArrowException:

@@ -123,6 +123,25 @@ def test_chunks_whose_types_were_guessed_apart_make_one_stream():
     assert found.code.cat.categories.size == len(found) == 242
 
 
+def test_a_stream_has_the_types_that_pandas_would_give_its_chunks():
+    chunks = [
+        pd.DataFrame({"a": pd.array([1], "Int64"), "b": [2**60 + 1], "c": np.uint64(2**63), "d": ["x"], "e": 0.5}),
+        pd.DataFrame({"a": 0.5, "b": pd.array([None, 1], "Int64"), "c": -1, "d": "y", "e": 1}),
+    ]
+    chunks, sketch = [chunk.astype({"d": object}) for chunk in chunks], h.Sketch(size=9, loss=h.LeastSquares())
+    for chunk in chunks:
+        sketch.update(chunk, np.ones(len(chunk)))
+    pd.testing.assert_frame_equal(sketch.coreset().X, pd.concat(chunks).astype({"a": float}), check_exact=True)
+
+
+def test_arrows_string_views():
+    table = pa.table(pl.DataFrame({"a": ["x", "y"], "b": pl.Series(["p", "q"], dtype=pl.Categorical)}))
+    sketch = h.Sketch(size=2, loss=h.Covariance())
+    sketch.update(table)
+    assert sketch.coreset().X.to_pydict() == table.to_pydict()
+    assert h.compress(table, size=2, loss=h.Covariance()).X.equals(table)
+
+
 def test_a_sketch_takes_arrays_record_batches_and_frames_and_shares_no_memory():
     X = np.arange(12.0).reshape(6, 2)
     frame, sketch = pd.DataFrame(X[2:4].copy(), columns=["a", "b"], copy=False), h.Sketch(size=9, loss=h.Covariance())
