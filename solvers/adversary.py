@@ -55,7 +55,7 @@ class Adversary:
         self, X: Any, y: Any = None, *, loss: Loss, queries: Any = None, sample_weight: Any = None, seed: int = 0
     ) -> None:
         target, queries = as_loss(loss).target, as_queries(queries)
-        given = Input.of(X, y, sample_weight, target, as_given=loss.as_given)
+        given = Input.of(X, y, sample_weight, loss)
         labelled = given.y is not None and target == "class"
         self._classes = checks.classes_of(np.asarray(given.y)[given.weights > 0]) if labelled else None
         self._rows, self._encoding = given.rows(self._classes), given.encoding
@@ -101,7 +101,7 @@ class Adversary:
     def _rows_of(self, core: Any) -> Rows:
         try:
             loss = self._loss
-            given = Input.of(core.X, core.y, core.weights, loss.target, self._encoding, as_given=loss.as_given)
+            given = Input.of(core.X, core.y, core.weights, loss, self._encoding)
         except ValueError as error:
             raise ValueError(f"core: {error}") from error
         if given.X.shape[1] != self._rows.width:

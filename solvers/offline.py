@@ -38,7 +38,7 @@ def compress(
     input's. It depends on the values and the seed alone, not on threads or the arrays' type and layout.
     """
     request = Request.of(size, loss, method, queries, effort, seed)
-    given = Input.of(X, y, sample_weight, request.loss.target, as_given=request.loss.as_given)
+    given = Input.of(X, y, sample_weight, request.loss)
     with serial_blas():
         chosen = request.run(given.rows(), np.random.default_rng(seed))
     return given.coreset(X, y, *chosen)
@@ -69,7 +69,7 @@ def halvings(
     For a kernel the error is the exact MMD, which takes time quadratic in the rows.
     """
     request = Request.of(size, loss, method, queries, effort, seed)
-    given = Input.of(X, y, sample_weight, request.loss.target, as_given=request.loss.as_given)
+    given = Input.of(X, y, sample_weight, request.loss)
 
     def steps() -> Iterator[Step]:
         instance = request.instance(given.rows(), np.random.default_rng(seed))

@@ -16,7 +16,7 @@ def settled(loss: Loss, X: Any, sample_weight: Any = None) -> Loss:
     """The loss with any parameter that the data decides, such as a kernel's bandwidth, filled in."""
     if as_loss(loss).is_settled:
         return loss
-    return loss.settled(Input.of(X, None, sample_weight, "none").rows())
+    return loss.settled(Input.of(X, None, sample_weight).rows())
 
 
 def fit(
@@ -29,9 +29,9 @@ def fit(
     l2: for a linear model, a penalty in place of the loss's own: one number, or one for each column.
     classes: the labels that the model must score, if `y` may lack some.
     """
-    target, rng = as_loss(loss).target, np.random.default_rng(checks.whole("seed", seed, 0))
+    loss, rng = as_loss(loss), np.random.default_rng(checks.whole("seed", seed, 0))
     labels = None if classes is None else checks.classes_of(checks.labels(classes))
-    rows = Input.of(X, y, sample_weight, target).rows(labels)
+    rows = Input.of(X, y, sample_weight, loss).rows(labels)
     loss.check(rows, None)
     with serial_blas():
         if l2 is None:

@@ -11,6 +11,8 @@ BENCHMARKS = {
     "frontier": "error against time for the Gaussian kernel, beside the peers",
     "targets": "speed and error as ratios to goodpoints, DataSketches and scikit-learn, on two threads and on one",
     "grid": "time and extra memory of every loss, method and operation, across n, d and size",
+    "inputs": "time and extra memory of arrays, sparse matrices, frames and files, small and large",
+    "search": "`CoresetSearchCV` beside GridSearchCV, HalvingGridSearchCV and LogisticRegressionCV",
     "startup": "first compilation, whole-process start-up, and a sweep's overhead for each run",
     "parquet": "2 and 20 million rows through `halver compress`, in one process and on two Dask workers",
     "limits": "single calls against this machine's arithmetic and memory bandwidth",

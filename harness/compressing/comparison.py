@@ -1,7 +1,7 @@
 """Compare a coreset with uniform samples, by sums over the rows, which one pass over any file makes exact."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from halver.harness.cluster.profile import Profile
-from halver.solvers import Coreset, Covariance, Kernel, LeastSquares, LinearModel, Loss, compress, fit
+from halver.solvers import Coreset, Covariance, Kernel, LinearModel, Loss, compress, fit
 
 SAMPLES = 3
 """Uniform samples, of which the median counts: one unlucky sample would flatter the coreset."""
@@ -96,22 +96,10 @@ def _tuned_models(train: Callable, samples: Sequence[Coreset], judge: Callable) 
     return [train(sample, l2, standardize) for l2 in PENALTIES[max(best - 1, 0) : best + 2] for sample in samples]
 
 
-@dataclass(frozen=True)
-class _Ridge(LinearModel):
-    """Least squares with the penalty that `LeastSquares` lacks."""
-
-    l2: float
-
-    value, slope, curvature = LeastSquares().value, LeastSquares().slope, LeastSquares().curvature
-
-
-def _penalised_model(train: Callable, loss: Any, sample: Coreset, l2: float, standardize: bool) -> np.ndarray:
-    """The sample's model, for the columns as they are."""
-    scale = _scales(sample.X) if standardize else np.ones(sample.X.shape[1])
-    penalised = _Ridge(l2) if isinstance(loss, LeastSquares) else replace(loss, l2=l2)
-    X = sample.X @ sparse.diags_array(1 / scale)
-    model = train(X, sample.y, loss=penalised, sample_weight=sample.weights / sample.weights.mean())
-    return (model.reshape(-1, len(scale) + 1) / np.append(scale, 1)).ravel()
+def _penalised_model(train: Callable, loss: Loss, sample: Coreset, l2: float, standardize: bool) -> np.ndarray:
+    """The sample's model. Standardising a column is the same as multiplying its penalty by its variance."""
+    penalty = l2 * _scales(sample.X) ** 2 if standardize else l2
+    return train(sample.X, sample.y, loss=loss, l2=penalty, sample_weight=sample.weights / sample.weights.mean())
 
 
 def _scales(X: Any) -> np.ndarray:

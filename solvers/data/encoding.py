@@ -11,7 +11,7 @@ from ..numerics.arrays import Array
 from . import checks
 from .frames import Frame, kind_of, levels_of, numbers_of
 
-SPARSE_WIDTH = checks.MAX_COLUMNS  # Narrower rows are quicker dense.
+SPARSE_WIDTH = 256  # Narrower rows are about as quick dense, and then their columns can be centred.
 SPARSE_SHARE = 0.25
 
 

@@ -1,19 +1,41 @@
 """What a user passes, as checked arrays: the one place where a frame becomes a matrix."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
 
 from ..numerics.arrays import Array
 from . import checks
-from .encoding import Encoding
+from .encoding import Encoding, is_worth_sparse
 from .frames import Frame, kind_of, rows_at
 from .rows import Coreset, Legend, Rows
 
 NAMING_ROWS = 1000  # From this many rows, text that hardly ever repeats is taken for names or free text.
 NAMING_SHARE = 0.9
+
+
+class Reader(Protocol):
+    """What a `Loss` says of the rows that it takes."""
+
+    @property
+    def target(self) -> str: ...
+
+    @property
+    def as_given(self) -> bool: ...
+
+    @property
+    def takes_sparse(self) -> bool: ...
+
+
+class _Points:
+    """Dense rows without a target."""
+
+    target, as_given, takes_sparse = "none", False, False
+
+
+POINTS = _Points()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,22 +51,17 @@ class Input:
     as_given: bool = False
 
     @staticmethod
-    def of(
-        X: Any, y: Any, sample_weight: Any, target: str, encoding: Encoding | None = None, *, as_given: bool = False
-    ) -> "Input":
-        """`encoding` is that of a larger table, to which these rows belong. For `as_given`, see `Loss`."""
+    def of(X: Any, y: Any, sample_weight: Any, loss: Reader = POINTS, encoding: Encoding | None = None) -> "Input":
+        """`encoding` is that of a larger table, to which these rows belong."""
         checks.same_order(X=X, y=y, sample_weight=sample_weight)
         frame = X if isinstance(X, Frame) else Frame.of(X)
-        if frame is None:
-            return Input(*checks.columns_of(X, y, sample_weight, target, missing=as_given), target, as_given=as_given)
-        if encoding is None:
-            encoding = Encoding.of(frame)
-            _refuse_names(frame, encoding)
-        matrix = (
-            np.column_stack(encoding.codes(frame)) if as_given and frame.width else _matrix(frame, encoding, target)
-        )
-        columns = checks.columns_of(matrix, y, sample_weight, target, missing=as_given)
-        return Input(*columns, target, frame, encoding, as_given)
+        if frame is not None:
+            if encoding is None:
+                encoding = Encoding.of(frame)
+                _refuse_names(frame, encoding)
+            X = _matrix(frame, encoding, loss)
+        columns = checks.columns_of(X, y, sample_weight, loss.target, missing=loss.as_given)
+        return Input(*columns, loss.target, frame, encoding, loss.as_given)
 
     def rows(self, classes: Array | None = None) -> Rows:
         rows = checks.as_rows(self.X, self.y, self.weights, self.target, classes)
@@ -68,23 +85,27 @@ class Input:
         return Coreset(indices, weights, chosen(X, self.X), chosen(y, self.y))
 
 
-def _matrix(frame: Frame, encoding: Encoding, target: str) -> Array:
+def _matrix(frame: Frame, encoding: Encoding, loss: Reader) -> Array:
     if not frame.width:
         raise ValueError("X has no columns")
-    if encoding.width > checks.MAX_COLUMNS >= frame.width:
+    if loss.as_given:
+        return np.column_stack(encoding.codes(frame))
+    is_sparse = loss.takes_sparse and is_worth_sparse(encoding.width, frame.width)
+    most = checks.MAX_SPARSE_COLUMNS if is_sparse else checks.MAX_COLUMNS
+    if encoding.width > most >= frame.width:
         widest = encoding.columns[int(np.argmax(encoding.spans))]
         raise ValueError(
-            f"X has {encoding.width:,} columns once each level is one, over the limit of {checks.MAX_COLUMNS:,}: "
+            f"X has {encoding.width:,} columns once each level is one, over this loss's limit of {most:,}: "
             f"group the {max(encoding.spans):,} levels of {widest!r}, or drop it"
         )
     codes = encoding.codes(frame)
     for position, name in enumerate(encoding.columns):
-        if target == "none" and name in encoding.fills and (missing := np.isnan(codes[position])).any():
+        if loss.target == "none" and name in encoding.fills and (missing := np.isnan(codes[position])).any():
             raise ValueError(
                 f"X has no number at row {missing.argmax()}, column {position} ({name!r}), and a loss without a target "
                 "needs each row's place in space: fill it in, or drop the row"
             )
-    return encoding.expand(codes)
+    return encoding.expand(codes, sparse=is_sparse)
 
 
 def _refuse_names(frame: Frame, encoding: Encoding) -> None:

@@ -129,8 +129,6 @@ class Chooser:
         if len(y) <= self.size:
             return Chosen(X, y, np.arange(len(y)), weights, len(y), loss)
         rows = matrix_for(model, X)
-        if hasattr(rows, "toarray"):
-            rows = rows.toarray()
         if self.loss is None:
             loss = in_units(model, loss, rows, y, weights)
         core = compress(rows, y, loss=loss, sample_weight=weights, **self.options)

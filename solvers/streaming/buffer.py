@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..data.frames import Frame
 from ..data.rows import Coreset
@@ -13,7 +14,7 @@ from ..numerics.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    X: Array | Frame
+    X: Any  # An array, a CSR array or a `Frame`.
     y: Array | None
     weights: Array
     positions: Array
@@ -23,7 +24,9 @@ class Batch:
 
     def take(self, index: Array, weights: Array | None = None) -> "Batch":
         """A copy of some rows, which shares nothing with the caller's arrays."""
-        X = self.X[index] if isinstance(self.X, Frame) else np.asarray(self.X[index], np.float64)
+        X = self.X[index]
+        if isinstance(X, np.ndarray):
+            X = np.asarray(X, np.float64)
         y = None if self.y is None else np.asarray(self.y[index])
         return Batch(X, y, self.weights[index] if weights is None else weights, self.positions[index])
 
@@ -43,9 +46,14 @@ def joined(batches: Sequence[Batch]) -> Batch:
     return Batch(X, np.concatenate(labels) if labels else None, weights, positions)
 
 
-def _stacked(parts: list[Any]) -> Array | Frame:
-    if not any(isinstance(part, Frame) for part in parts):
+def _stacked(parts: list[Any]) -> Any:
+    """Arrays join frames and sparse rows, and become like them."""
+    if all(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate(parts)
+    if not any(isinstance(part, Frame) for part in parts):
+        return sparse.vstack([sparse.csr_array(part) for part in parts], "csr")
+    if any(map(sparse.issparse, parts)):
+        raise ValueError("one sketch cannot take both frames and sparse matrices")
     from .stacking import stacked_frames
 
     return stacked_frames(parts)

@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..chain.method import Chain
 from ..chain.request import Request
@@ -77,14 +78,14 @@ class Sketch:
     def update(self, X: Any, y: Any = None, sample_weight: Any = None) -> None:
         """Add rows. If they are refused, the sketch is as it was."""
         names, loss = checks.column_names(X), self._request.loss
-        given = Input.of(X, y, sample_weight, loss.target, as_given=loss.as_given)
+        given = Input.of(X, y, sample_weight, loss)
         X, y, weights = given.X, given.y, given.weights
         if not len(weights):
             return
         if y is not None and y.dtype.kind == "O":
             y = checks.labels(y)
-        if loss.target == "number" and weights.any():
-            loss.check(given.rows(), None)
+        if weights.any() and (loss.target == "number" or (sparse.issparse(X) and not loss.takes_sparse)):
+            loss.check(given.rows(), None)  # A compaction would refuse these rows too late.
         batch = Batch(X if given.frame is None else self._to_hold(given), y, weights, np.arange(len(weights)))
         # A batch that is compacted at once needs no copy.
         if len(batch) < self._rule(0, 1).capacity or not weights.all():
@@ -188,7 +189,7 @@ class Sketch:
     def _input_of(self, batch: Batch, *, check: bool = False) -> Input:
         loss, encoding = self._request.loss, Encoding.of(batch.X) if isinstance(batch.X, Frame) else None
         if check or isinstance(batch.X, Frame):
-            return Input.of(batch.X, batch.y, batch.weights, loss.target, encoding, as_given=loss.as_given)
+            return Input.of(batch.X, batch.y, batch.weights, loss, encoding)
         return Input(batch.X, batch.y, batch.weights, loss.target, as_given=loss.as_given)
 
     def held(self) -> Coreset:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..atomic import atomic_write
 from ..data import checks
@@ -24,7 +25,8 @@ from .contents import Contents, StreamShape
 FORMAT, VERSION = "halver-sketch", 2
 PACKAGE = "halver.solvers"
 SIZES = np.geomspace(1e-9, 1e9, 37)  # Of the queries in a fingerprint.
-COLUMNS = ("X", "y", "weights", "positions")
+COLUMNS = ("y", "weights", "positions")
+SPARSE = ("X", "columns", "starts")  # A CSR array's data, indices and indptr.
 
 
 class _RefusedError(ValueError):
@@ -104,17 +106,34 @@ def write(path: str | PathLike[str], options: dict[str, Any], contents: Contents
     header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "options": options, "seen": contents.seen}
     header |= {"levels": [level.count for level in contents.levels], "total_weight": contents.total_weight}
     header["layout"] = contents.shape and dataclasses.asdict(contents.shape)
-    header["frames"] = [None] * len(contents.levels)
+    header["kinds"] = ["array"] * len(contents.levels)
     arrays: dict[str, Any] = {} if loss_values is None else {"fingerprint": loss_values}
     for height, level in enumerate(contents.levels):
         if level.count:
             batch = joined(level.batches)
-            if isinstance(batch.X, Frame):
-                header["frames"][height], batch = batch.X.library, dataclasses.replace(batch, X=batch.X.to_bytes())
-            arrays |= {f"{name}{height}": array for name in COLUMNS if (array := getattr(batch, name)) is not None}
+            header["kinds"][height], entries = _stored(batch.X)
+            entries |= {name: array for name in COLUMNS if (array := getattr(batch, name)) is not None}
+            arrays |= {f"{name}{height}": array for name, array in entries.items()}
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with atomic_write(path) as file:
         np.savez(file, allow_pickle=False, **arrays)
+
+
+def _stored(X: Any) -> tuple[str, dict[str, Array]]:
+    """The kind of these rows, and the entries that hold them."""
+    if isinstance(X, Frame):
+        return X.library, {"X": X.to_bytes()}
+    if sparse.issparse(X):
+        return "sparse", dict(zip(SPARSE, (X.data, X.indices, X.indptr), strict=True))
+    return "array", {"X": X}
+
+
+def _restored(kind: str, entries: list[Array], shape: tuple[int, int]) -> Any:
+    if kind != "sparse":
+        return entries[0] if kind == "array" else Frame.from_bytes(entries[0], shape[1], kind)
+    X = sparse.csr_array(tuple(entries), shape)
+    X.check_format()
+    return X
 
 
 @contextmanager
@@ -150,20 +169,20 @@ def _contents(header: dict[str, Any], archive: Any) -> Contents:
     """The rows, which must agree with all that the header says of them."""
     shape = None if header["layout"] is None else StreamShape(**header["layout"])
     levels, known = [], {"header", "fingerprint"}
-    libraries = header["frames"] if header["version"] > 1 else [None] * len(header["levels"])
-    for height, (count, library) in enumerate(zip(header["levels"], libraries, strict=True)):
+    kinds = header["kinds"] if header["version"] > 1 else ["array"] * len(header["levels"])
+    for height, (count, kind) in enumerate(zip(header["levels"], kinds, strict=True)):
         levels.append(Buffer())
         if checks.whole("a level's count", count, 0):
-            X, y, weights, positions = (archive.get(f"{name}{height}") for name in COLUMNS)
-            if library is not None:
-                X = Frame.from_bytes(X, header["layout"]["width"], library)
-            if any(len(array) != count for array in (X, weights, positions, weights if y is None else y)):
+            names = [f"{name}{height}" for name in (SPARSE if kind == "sparse" else ["X"])]
+            X = _restored(kind, [archive[name] for name in names], (count, header["layout"]["width"]))
+            y, weights, positions = (archive.get(f"{name}{height}") for name in COLUMNS)
+            if any(array.shape[0] != count for array in (X, weights, positions, weights if y is None else y)):
                 raise ValueError(f"level {height} does not hold the {count} rows that the header says")
             batch = Batch(X, y, weights, positions)
             if shape is None or StreamShape.of(batch, shape.columns) != shape or not (weights > 0).all():
                 raise ValueError(f"level {height} has other columns than the header says, or a weight of zero")
             levels[height] = Buffer().plus(batch)
-            known |= {f"{name}{height}" for name in COLUMNS}
+            known |= {*names, *(f"{name}{height}" for name in COLUMNS)}
     if strays := set(archive) - known:
         raise ValueError(f"the header does not count the rows of {min(strays)}")
     contents = Contents(tuple(levels), checks.whole("seen", header["seen"], 0), shape)

@@ -88,7 +88,7 @@ class Kernel(Loss):
 
 def median_bandwidth(X: Any) -> float:
     """The median heuristic: the bandwidth at which the Gaussian kernel is 1/e at the median distance between rows."""
-    return typical_bandwidth(Input.of(X, None, None, "none").rows())
+    return typical_bandwidth(Input.of(X, None, None).rows())
 
 
 def typical_bandwidth(rows: Rows) -> float:

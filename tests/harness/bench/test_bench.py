@@ -23,6 +23,8 @@ PAGE = Path(__file__).parents[3] / "docs/performance.md"
         ("frontier", "MMD"),
         ("targets", "time ratio, threads = 1"),
         ("grid", "seconds"),
+        ("inputs", "seconds"),
+        ("search", "regret"),
         ("startup", "seconds"),
         ("parquet", "excess loss"),
         ("limits", "% of limit"),

@@ -176,6 +176,15 @@ def test_intervals_are_levels_that_a_sketch_cannot_hold():
         h.Sketch(size=3, loss=h.Covariance()).update(frame)
 
 
+def test_many_levels_are_never_made_dense_for_a_linear_model(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=8000), "shop": pd.Categorical(np.r_[:6000, rng.zipf(2, 2000)])})
+    y, sketch = rng.logistic(size=8000) < frame.x, h.Sketch(size=50, loss=h.Logistic(), method="uniform")
+    sketch.update(frame, y)
+    for core in (h.compress(frame, y, size=50, loss=h.Logistic(), method="uniform"), sketch.coreset()):
+        assert_rows(core.X, frame, core.indices)
+    assert h.fit(frame, y, loss=h.Logistic(l2=10))[0] == pytest.approx(1, abs=0.1)
+
+
 def test_a_series_of_labels_comes_back_as_its_kind():
     for labels in (pl.Series(["a", "b"] * 3), pa.chunked_array([["a", "b"] * 3])):
         core = h.compress(np.eye(6), labels, size=2, loss=h.Logistic())
