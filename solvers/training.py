@@ -6,6 +6,7 @@ import numpy as np
 
 from .data import checks
 from .data.inputs import Input
+from .data.rows import Rows
 from .embeddings.anchors import SampleFit
 from .losses.base import Loss, as_loss
 from .numerics.arrays import Array
@@ -33,10 +34,27 @@ def fit(
     labels = None if classes is None else checks.classes_of(checks.labels(classes))
     rows = Input.of(X, y, sample_weight, loss).rows(labels)
     loss.check(rows, None)
+    penalties = None if l2 is None else _penalties(l2, loss, rows)
     with serial_blas():
-        if l2 is None:
-            return loss.optimum(rows, rng)
-        form, penalties = loss.linear_form(rows), checks.as_numbers("l2", np.ravel(l2), 1)
-        if form is None or len(penalties) not in (1, rows.width) or penalties.min() < 0:
-            raise ValueError(f"l2 needs a linear model, and 1 or {rows.width} numbers of at least 0")
-        return SampleFit(form, rows, rng, penalties).optimum()
+        if not rows.is_sparse:
+            return _optimum(loss, rows, rng, penalties)
+        # An empty column's coefficient is 0, and a few rows may leave nearly all of a million empty.
+        used = np.union1d(rows.X.nonzero()[1], [0])
+        found = _optimum(loss, rows.with_columns(used), rng, None if penalties is None else penalties[used])
+    models = np.zeros((len(found) // (len(used) + 1), rows.width + 1))
+    models[:, np.append(used, rows.width)] = found.reshape(len(models), -1)
+    return models.ravel()
+
+
+def _penalties(l2: Any, loss: Loss, rows: Rows) -> Array:
+    """One for each column."""
+    penalties = checks.as_numbers("l2", np.ravel(l2), 1)
+    if loss.linear_form(rows) is None or len(penalties) not in (1, rows.width) or penalties.min() < 0:
+        raise ValueError(f"l2 needs a linear model, and 1 or {rows.width} numbers of at least 0")
+    return np.broadcast_to(penalties, rows.width)
+
+
+def _optimum(loss: Loss, rows: Rows, rng: np.random.Generator, penalties: Array | None) -> Array:
+    if penalties is None or (form := loss.linear_form(rows)) is None:
+        return loss.optimum(rows, rng)
+    return SampleFit(form, rows, rng, penalties).optimum()

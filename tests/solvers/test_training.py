@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from halver import solvers as h
@@ -14,6 +15,13 @@ def test_a_logistic_fit_is_scikit_learns(edges, rng):
     model = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-10).fit(X, y, weights)
     found = h.fit(X, y, loss=h.Logistic(l2=2), sample_weight=weights).reshape(-1, 4)
     assert found[:, :-1] == pytest.approx(model.coef_, abs=1e-4)
+
+
+@pytest.mark.parametrize("l2", [None, np.arange(1, 7)])
+def test_a_sparse_fit_with_empty_columns_is_the_dense_one(l2, rng):
+    X, y = rng.poisson(0.5, (200, 6)) * [0, 1, 0, 1, 1, 0], np.arange(200) % 3
+    thin, dense = (h.fit(rows, y, loss=h.Logistic(), l2=l2).reshape(3, 7) for rows in (sparse.csr_array(X), X))
+    assert thin - thin.mean(0) == pytest.approx(dense - dense.mean(0), abs=1e-5)
 
 
 def test_least_squares_by_hand():
