@@ -9,7 +9,7 @@ from halver.harness.errors import ConfigError
 
 
 def add_results_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--results", type=Path, default=Path("results"), help="the folder that holds mlflow.db")
+    parser.add_argument("--results", type=Path, default=Path("results"), help="the folder of all results")
 
 
 def parse_experiment(argv: list[str], *, command: str, description: str) -> Experiment:

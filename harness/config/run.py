@@ -16,6 +16,7 @@ from halver.harness.errors import ConfigError
 GROUPS = ("dataset", "loss", "queries", "solver", "trainer")  # Axes whose values are YAML files.
 SCALARS = ("size", "seed", "rows", "test_share", "scale")
 AXES = (*GROUPS, *SCALARS)
+RUN_COLUMNS = (*AXES, "part", "status", "reason", "n", "d", "threads", "solver_seed", "coreset", "key", "format")
 DIGEST_CHARACTERS = 16  # 64 bits: short enough to read, and no collision among billions of runs.
 
 

@@ -5,31 +5,26 @@ from pathlib import Path
 
 import pandas as pd
 
-from halver.harness.figures.style import curves, panels, slug, styles
-from halver.harness.records.table import ERRORS, settings, successes
+from halver.harness.figures.style import slugs, styles
+from halver.harness.figures.views import placed, view
+from halver.harness.records.table import measures, successes
 
-# File name -> (x, its label, y).
+# File name -> (x, y).
 VIEWS = {
-    "max_discrepancy": ("size", "coreset size", "max_discrepancy"),
-    "excess_loss": ("size", "coreset size", "excess_loss"),
-    "time": ("build_seconds", "build time (s)", "max_discrepancy"),
+    "max_discrepancy": ("size", "max_discrepancy"),
+    "excess_loss": ("size", "excess_loss"),
+    "time": ("build_seconds", "max_discrepancy"),
 }
-MAX_COLUMN_PANELS = 8  # More than this would be taller than a page, so they are set four across instead.
 
 
 def draw(table: pd.DataFrame, folder: Path) -> None:
     runs = successes(table)
-    looks = styles(table["solver"])
+    looks, stems = styles(table["solver"]), slugs(runs["loss"])
     for name, kind in product(VIEWS, ("pdf", "png")):  # An earlier grid's figures would not match this table.
         for old in folder.glob(f"figures/{name}_*.{kind}"):
             old.unlink()
     for loss, of_loss in runs.groupby("loss", sort=False):
-        for name, (x, x_label, y) in VIEWS.items():
-            if y not in of_loss or (measured := of_loss.dropna(subset=y)).empty:
-                continue
-            groups = dict(list(measured.groupby(settings(measured), sort=False)))
-            path = folder / "figures" / f"{name}_{slug(str(loss))}"
-            across = 2 if len(groups) <= MAX_COLUMN_PANELS else 4
-            with panels(path, list(groups), x=x_label, y=ERRORS[y], across=across, heading=str(loss)) as axes:
-                for panel, group in zip(axes, groups.values(), strict=True):
-                    curves(panel, group, x, y, looks, along="" if x == "size" else "size")
+        for name, (x, y) in VIEWS.items():
+            if y in measures(of_loss):
+                path = folder / "figures" / f"{name}_{stems[str(loss)]}"
+                view(placed(of_loss, x), x, y, path, looks=looks, heading=str(loss))

@@ -15,12 +15,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
+from halver.harness.records.table import ceiling
+
 COLUMN_INCHES = 3.4
 PAGE_INCHES = 7.0
 PANEL_INCHES = 1.45
 LEGEND_LINE_INCHES = 0.14
 LEGEND_CHARACTERS_PER_INCH = 17
-INFINITY_ABOVE = 10  # Times the largest finite value of a panel.
 BAND = (0.25, 0.75)  # Bands span the middle half of the seeds.
 COLOURS = ("#666666", "#E69F00", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "os^DvPX*h"
@@ -127,7 +128,7 @@ def curves(
     Infinite values are drawn on a line above all others, with a cross wherever a seed has one.
     """
     infinite = runs[y] == np.inf
-    top = INFINITY_ABOVE * (1.0 if infinite.all() else runs.loc[~infinite, y].max())
+    top = ceiling(runs[y])
     for label, own in runs.groupby(series, sort=False):
         groups = own.groupby(along or x)
         places = groups[x].median()
@@ -176,6 +177,12 @@ def logarithmic(axes: Axes, side: str, values: Any, *, ticks: bool = False) -> N
         axis.set_major_formatter(lambda value, _: f"{value:g}")
 
 
-def slug(label: str) -> str:
-    """A label as part of a file name."""
-    return re.sub(r"[^\w.=-]+", "_", label).strip("_")
+def slugs(labels: Iterable[str]) -> dict[str, str]:
+    """Labels as parts of file names, no two alike even where case is ignored."""
+    taken: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        name = re.sub(r"[^\w.=-]+", "_", label).strip("_")
+        while name.lower() in map(str.lower, taken.values()):
+            name += "_"
+        taken[label] = name
+    return taken

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from halver.harness.config.run import AXES, GROUPS
+from halver.harness.config.run import AXES, GROUPS, RUN_COLUMNS
 from halver.harness.errors import ConfigError
 from halver.solvers import atomic_write
 
@@ -14,6 +15,13 @@ TEXT_COLUMNS = ("part", *GROUPS, "status", "reason", "key", "coreset")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # Spreadsheets run a value that starts with one of these.
 FLOOR = 1e-16  # Float64's resolution. Smaller errors, zero and negative ones too, are shown at this value.
 ERRORS = {"max_discrepancy": "max discrepancy", "excess_loss": "excess loss"}
+TITLES = ERRORS | {
+    "size": "coreset size",
+    "build_seconds": "build time (s)",
+    "test_loss": "held-out loss",
+    "test_accuracy": "held-out accuracy",
+}
+INFINITY_ABOVE = 10  # An infinite error is drawn, and compared, at this many times the largest finite one beside it.
 SETTING = tuple(axis for axis in AXES if axis not in ("solver", "size", "seed"))  # What compared solvers share.
 
 
@@ -51,16 +59,30 @@ def successes(table: pd.DataFrame) -> pd.DataFrame:
     return runs.assign(**{name: runs[name].astype(float).clip(lower=FLOOR) for name in ERRORS if name in runs})
 
 
-def settings(runs: pd.DataFrame) -> pd.Series:
+def measures(table: pd.DataFrame) -> list[str]:
+    """The columns that hold a measured number for some run."""
+    fields = tuple(f"{group}." for group in GROUPS)
+    numbers = table.select_dtypes("number").dropna(axis="columns", how="all")
+    return [name for name in numbers if name not in RUN_COLUMNS and not name.startswith(fields)]
+
+
+def ceiling(values: pd.Series) -> float:
+    """What stands for infinity among these values."""
+    largest = values[np.isfinite(values)].abs().max()
+    return INFINITY_ABOVE * (largest if largest > 0 else 1.0)
+
+
+def settings(runs: pd.DataFrame, axes: tuple[str, ...] = SETTING) -> pd.Series:
     """A title for each run's setting: its data set, and whatever else varies among the runs on that data set."""
     titles = runs["dataset"].copy()
-    for axis in SETTING[1:]:
+    for axis in axes[1:]:
         varies = runs.groupby("dataset")[axis].transform("nunique", dropna=False) > 1
-        titles = titles.mask(varies, titles + f"\n{axis}=" + runs[axis].map(_plain))
+        titles = titles.mask(varies, titles + f"\n{axis}=" + runs[axis].map(shown))
     return titles
 
 
-def _plain(value: object) -> str:
+def shown(value: object) -> str:
+    """A value on an axis as text. Only `rows` can be empty."""
     if pd.isna(value):
         return "all"
     return f"{value:.15g}" if isinstance(value, float) else str(value)

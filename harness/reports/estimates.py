@@ -11,17 +11,18 @@ from scipy.stats import t
 from halver.harness.records.table import FLOOR
 
 CONFIDENCE = 0.95
+MAX_EXTRA_DIGITS = 4
 
 
-def number(value: float) -> str:
-    """Two or three significant digits, without an exponent where that is as short."""
+def number(value: float, extra: int = 0) -> str:
+    """Two or three significant digits and `extra` more, without an exponent where that is as short."""
     if not np.isfinite(value):
         return "n/a" if np.isnan(value) else str(value)
     if value and not 1e-3 <= abs(value) < 1e5:
-        return f"{value:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+        return f"{value:.{1 + extra}e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
     if abs(value) >= 100:
-        return f"{float(f'{value:.3g}'):,.0f}"
-    return f"{value:#.2g}" if abs(value) < 1 else f"{value:#.3g}"
+        return f"{float(f'{value:.{3 + extra}g}'):,g}"
+    return f"{value:#.{2 + extra}g}" if abs(value) < 1 else f"{value:#.{3 + extra}g}"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,20 @@ class Estimate:
     def __str__(self) -> str:
         return f"{number(self.value)} [{number(self.low)}, {number(self.high)}]"
 
+    def precise(self) -> str:
+        """With as many digits as tell the ends apart. Without an interval, or with one of no width, the value alone."""
+        if not self.low < self.high:
+            return number(self.value)
+        digits = range(MAX_EXTRA_DIGITS + 1)
+        extra = next(
+            (each for each in digits if float(f"{self.low:.{1 + each}e}") < float(f"{self.high:.{1 + each}e}")), 0
+        )
+        return f"{number(self.value, extra)} [{number(self.low, extra)}, {number(self.high, extra)}]"
+
+    def exponential(self) -> "Estimate":
+        with np.errstate(over="ignore"):
+            return Estimate(*np.exp([self.value, self.low, self.high]))
+
     def factor(self) -> str:
         """A ratio (rival's error) / (ours), in words that say how ours compares. The whole interval must agree."""
         if self.low > 1:
@@ -45,14 +60,24 @@ class Estimate:
 
 
 def mean(by_seed: pd.Series) -> Estimate:
-    values = by_seed.dropna()
-    centre = values.mean()
-    half = t.ppf((1 + CONFIDENCE) / 2, len(values) - 1) * values.sem() if len(values) > 1 else np.nan
+    return mean_of_means([by_seed])
+
+
+def mean_of_means(samples: list[pd.Series], comparisons: int = 1) -> Estimate:
+    """The plain mean of independent samples' means, with Welch and Satterthwaite's degrees of freedom.
+
+    The interval is wide enough for `comparisons` of them to hold at once, by Bonferroni's correction.
+    """
+    counts = np.array([sample.count() for sample in samples])
+    centre = float(np.mean([sample.mean() for sample in samples]))
+    if counts.min() < 2 or not np.isfinite(centre):
+        return Estimate(centre, np.nan, np.nan)
+    variances = np.array([sample.var() for sample in samples]) / counts
+    if not variances.any():
+        return Estimate(centre, centre, centre)
+    freedom = 1 / np.sum((variances / variances.sum()) ** 2 / (counts - 1))
+    half = t.isf((1 - CONFIDENCE) / 2 / comparisons, freedom) * np.sqrt(variances.sum()) / len(samples)
     return Estimate(centre, centre - half, centre + half)
-
-
-def _exponential(logs: Estimate) -> Estimate:
-    return Estimate(*np.exp([logs.value, logs.low, logs.high]))
 
 
 def _logs(runs: pd.DataFrame, column: str) -> pd.Series:
@@ -67,12 +92,12 @@ def average(runs: pd.DataFrame, column: str) -> Estimate:
 
 def typical(runs: pd.DataFrame, column: str) -> Estimate:
     """The geometric mean."""
-    return _exponential(mean(_logs(runs, column)))
+    return mean(_logs(runs, column)).exponential()
 
 
 def ratio(top: pd.DataFrame, bottom: pd.DataFrame, column: str) -> Estimate:
     """The ratio of geometric means, paired by seed."""
-    return _exponential(mean(_logs(top, column) - _logs(bottom, column)))
+    return mean(_logs(top, column) - _logs(bottom, column)).exponential()
 
 
 def slope(runs: pd.DataFrame, x: str, y: str) -> Estimate:

@@ -1,12 +1,15 @@
 """Text and tables in Markdown and LaTeX. Whatever a user has named stays text."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 
-# pandas leaves these alone. LaTeX prints the first three as other signs, and may read the others as part of `\\`.
 LATEX_ESCAPES = str.maketrans(
-    {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}  # LaTeX would print these as other signs.
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}  # It may read these as part of `\\`.
 )
 LATEX_FLOAT = r"""\begin{table*}
 \centering
@@ -28,10 +31,19 @@ def markdown(table: pd.DataFrame) -> str:
 
 
 def latex(table: pd.DataFrame, caption: str) -> str:
-    """A `table*` that needs the booktabs and adjustbox packages. The caption is LaTeX."""
+    """A `table*` that needs the booktabs and adjustbox packages."""
     style = _as_text(table).style.hide(axis="index")
-    style.format(_escaped, escape="latex").format_index(_escaped, axis="columns", escape="latex")
-    return LATEX_FLOAT % (caption, style.to_latex(column_format="l" * table.shape[1], hrules=True))
+    style.format(_escaped).format_index(_escaped, axis="columns")
+    return LATEX_FLOAT % (_escaped(caption), style.to_latex(column_format="l" * table.shape[1], hrules=True))
+
+
+def save_table(table: pd.DataFrame, caption: str, folder: Path, stem: str) -> str:
+    """Write the table to `folder/tables` in both forms, and return the links to them from a page in `folder`."""
+    tables = folder / "tables"
+    tables.mkdir(parents=True, exist_ok=True)
+    (tables / f"{stem}.md").write_text(f"{plain(caption)}\n\n{markdown(table)}", encoding="utf-8")
+    (tables / f"{stem}.tex").write_text(latex(table, caption), encoding="utf-8")
+    return f"Table: [Markdown](tables/{stem}.md), [LaTeX](tables/{stem}.tex)."
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:

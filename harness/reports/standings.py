@@ -3,19 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from halver.harness.records.table import ERRORS, SETTING, successes
+from halver.harness.records.table import ERRORS, measures, successes
+from halver.harness.reports.estimates import CONFIDENCE, by, number
+from halver.harness.reports.paired import Verdict, verdicts
 
 MAX_REASONS = 5
+NO_WINNER = "none is clear"
 
 
 def standings(table: pd.DataFrame) -> str:
-    """For each loss and error, the solver with the lowest median in the most contests: one a setting and size."""
+    """For each loss and error, the solvers that are clearly best in some setting. Then the runs that went wrong."""
     runs = successes(table)
     lines = [
-        {"loss": loss, "error": name, **_winner(measured, column)}
-        for loss, of_loss in runs.groupby("loss", sort=False)
+        {"loss": loss, "error": name, **line}
+        for loss, of_loss in by(runs, "loss").items()
         for column, name in ERRORS.items()
-        if column in of_loss and not (measured := of_loss.dropna(subset=column)).empty
+        if column in measures(of_loss)
+        for line in _winners(list(verdicts(of_loss, column).values()))
     ]
     counts = ", ".join(f"{count} {status}" for status, count in table["status"].value_counts().items())
     reasons = table[table["status"] != "ok"].value_counts(["status", "solver", "reason"]).head(MAX_REASONS)
@@ -23,25 +27,32 @@ def standings(table: pd.DataFrame) -> str:
     for column, name in ERRORS.items():
         infinite = runs.loc[runs[column] == np.inf, "solver"].value_counts() if column in runs else {}
         problems += [f"  {count} with infinite {name} ({solver})" for solver, count in infinite.items()]
-    won = [pd.DataFrame(lines).to_string(index=False), ""] if lines else []
-    return "\n".join(["", *won, f"Runs:     {counts}", *problems])
+    won = ["", pd.DataFrame(lines).fillna("-").to_string(index=False)] if lines else []
+    if any(line["winner"] == NO_WINNER for line in lines):
+        won.append(
+            f"A winner's {CONFIDENCE:.0%} interval must put it below every rival. More seeds narrow the intervals."
+        )
+    return "\n".join([*won, "", f"Runs:     {counts}", *problems])
 
 
-def _winner(runs: pd.DataFrame, column: str) -> dict[str, str]:
-    """Ratios are geometric means over the contests in which both solvers ran."""
-    medians = runs.groupby([*SETTING, "size", "solver"], dropna=False)[column].median().unstack("solver")
-    wins = medians.idxmin(axis=1).value_counts()
-    best = wins.index[0]
+def _winners(found: list[Verdict]) -> list[dict[str, str]]:
+    """A line for each winner. Its leads are geometric means over the settings that it won."""
+    wins: dict[str, list[Verdict]] = {}
+    for verdict in found:
+        if verdict.is_clear:
+            wins.setdefault(verdict.leader, []).append(verdict)
+    if found and not wins:
+        return [{"winner": NO_WINNER}]
+    return [
+        {
+            "winner": winner,
+            "settings won": f"{len(won)}/{len(found)}",
+            "below the rest": _times([each.leads[each.runner_up].value for each in won]),
+            "below uniform": _times([each.leads["uniform"].value for each in won if "uniform" in each.leads]),
+        }
+        for winner, won in sorted(wins.items(), key=lambda pair: -len(pair[1]))
+    ]
 
-    def lead(rival: pd.Series | None) -> str:
-        ratios = pd.Series(dtype=float) if rival is None else (rival / medians[best]).dropna()
-        with np.errstate(divide="ignore", invalid="ignore"):  # Errors may be infinite.
-            mean = np.exp(np.log(ratios).mean())
-        return "-" if np.isnan(mean) else f"{mean:.3g}x".replace("infx", "infinitely")
 
-    return {
-        "winner": best,
-        "contests won": f"{wins.iloc[0]}/{len(medians)}",
-        "below the rest": lead(medians.drop(columns=best).min(axis=1)),
-        "below uniform": lead(medians.get("uniform")),
-    }
+def _times(ratios: list[float]) -> str:
+    return f"{number(np.exp(np.log(ratios).mean()))}x" if ratios else "-"

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from halver.harness.config.run import AXES, GROUPS
+from halver.harness.config.run import GROUPS, RUN_COLUMNS
 from halver.harness.protocols import Metrics, Solver, Summary, Task
 
 TOTAL_FACTOR = 1.5  # By which any solver's weights may miss n. Those of kernel quadrature are not normalised.
 STANDARD_ERRORS = 4
-RUN_COLUMNS = (*AXES, "part", "status", "reason", "n", "d", "threads", "solver_seed", "coreset", "key", "format")
 JUDGED = ("max_discrepancy", "upper_bound", "excess_loss")  # Solvers are ranked by these, so none may report its own.
 
 

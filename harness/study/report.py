@@ -7,7 +7,7 @@ import pandas as pd
 
 from halver.harness.records.table import FLOOR, successes
 from halver.harness.reports.estimates import CONFIDENCE, Unanswerable
-from halver.harness.reports.markup import latex, markdown, plain
+from halver.harness.reports.markup import plain, save_table
 from halver.harness.study import (
     alternation,
     duplicates,
@@ -59,12 +59,9 @@ def _answer(question: ModuleType, runs: pd.DataFrame, folder: Path, stem: str) -
         section = question.answer(runs, folder / "figures" / stem)
     except (Unanswerable, KeyError) as missing:
         return f"Not answered: the table has no runs with {plain(missing)}.\n"
-    tables = folder / "tables"
-    tables.mkdir(exist_ok=True)
-    (tables / f"{stem}.md").write_text(f"{plain(section.caption)}\n\n{markdown(section.table)}", encoding="utf-8")
-    (tables / f"{stem}.tex").write_text(latex(section.table, section.caption), encoding="utf-8")
+    links = save_table(section.table, section.caption, folder, stem)
     findings = "".join(f"- {plain(finding)}\n" for finding in section.findings)
     return (
         f"**{plain(section.answer)}**\n\n{findings}\n![{question.QUESTION}](figures/{stem}.png)\n\n"
-        f"{plain(section.method)} Table: [Markdown](tables/{stem}.md), [LaTeX](tables/{stem}.tex).\n"
+        f"{plain(section.method)} {links}\n"
     )

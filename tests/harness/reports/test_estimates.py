@@ -39,3 +39,8 @@ def test_wording():
         "0.012", "-0.50", "3.14", "12,300", "2.5e-7", "n/a",
     ]  # fmt: skip
     assert [listed(names) for names in ("", "a", "abc")] == ["none", "a", "a, b and c"]
+
+
+def test_a_narrow_interval_gets_the_digits_that_show_it():
+    assert Estimate(0.31612, 0.31608, 0.31616).precise() == "0.3161 [0.3161, 0.3162]"
+    assert Estimate(2, np.nan, np.nan).precise() == "2.00"

@@ -11,14 +11,14 @@ def test_text_in_markdown_stays_text():
 
 
 def test_text_in_latex_stays_text():
-    assert latex(TABLE, "Errors.").splitlines()[2:-4] == [
-        r"\caption{Errors.}",
+    assert latex(TABLE, "Errors in %.").splitlines()[2:-4] == [
+        r"\caption{Errors in \%.}",
         r"\begin{adjustbox}{max width=\textwidth}",
         r"\begin{tabular}{l}",
         r"\toprule",
         r"a\textbar{}b\_c \\",
         r"\midrule",
-        r"50\% of \$x\_1\$ \& \textbackslash input \textless{}b\textgreater{} \\",
-        r"{[}1pt{]}{*}\#\{\}\textasciitilde \textasciicircum    \\",
+        r"50\% of \$x\_1\$ \& \textbackslash{}input \textless{}b\textgreater{} \\",
+        r"{[}1pt{]}{*}\#\{\}\textasciitilde{}\textasciicircum{}   \\",
         r" \\",
     ]
