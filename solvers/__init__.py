@@ -14,6 +14,7 @@ from .compactors.sensitivity import Sensitivity, Uniform
 from .data.checks import MAX_COLUMNS, MAX_VALUE, as_numbers
 from .data.encoding import Encoding, is_worth_sparse
 from .data.rows import Coreset
+from .learner.loss import Learner
 from .losses.base import Loss
 from .losses.covariance import Covariance
 from .losses.kernels.base import Kernel, median_bandwidth
@@ -67,6 +68,7 @@ __all__ = [
     "KMeans",
     "Kernel",
     "LaplaceKernel",
+    "Learner",
     "LeastSquares",
     "LinearClassifier",
     "LinearModel",

@@ -20,6 +20,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..numerics.arrays import Array
+from .learners import aim_of
 from .merging import Fold, merged_coresets
 from .objectives import loss_of
 from .training import Chooser, Chosen, assembled, checked, model_of, prepared, without_penalty
@@ -128,7 +129,7 @@ class CoresetSearchCV(GridSearchCV):
     def _refit(self, estimator: Any, X: Any, y: Array, weights: Array | None) -> None:
         start = time.perf_counter()
         steps, rows = prepared(estimator, X, y)
-        model = clone(model_of(estimator)).fit(rows, y, sample_weight=weights)
+        model = clone(model_of(estimator)).fit(rows, y, **({} if weights is None else {"sample_weight": weights}))
         self.best_estimator_, self.refit_time_ = assembled(estimator, steps, model), time.perf_counter() - start
         if hasattr(self.best_estimator_, "feature_names_in_"):
             self.feature_names_in_ = self.best_estimator_.feature_names_in_
@@ -142,7 +143,8 @@ def _sharing(chooser: Chooser, candidates: list[dict[str, Any]], estimators: lis
         chooser.loss_for(model)  # Any refusal comes before the work.
         own = without_penalty(loss_of(model, 1.0))
         own_losses.add(own)
-        groups[own, repr(getattr(model, "class_weight", None)), _earlier_steps(estimator, params)].append(position)
+        aim = own or aim_of(model)
+        groups[aim, repr(getattr(model, "class_weight", None)), _earlier_steps(estimator, params)].append(position)
     if chooser.loss is not None and len(own_losses - {None}) > 1:
         raise ValueError("param_grid changes the estimator's loss, so one loss= cannot serve it: leave loss=None")
     return list(groups.values())

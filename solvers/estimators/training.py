@@ -15,10 +15,12 @@ from sklearn.utils.validation import column_or_1d, has_fit_parameter
 
 from ..chain.request import Request
 from ..data import checks
+from ..learner.loss import Learner
 from ..losses.base import Loss, as_loss
 from ..losses.linear.least_squares import LeastSquares
 from ..numerics.arrays import Array
 from ..offline import compress
+from .learners import is_learner, learner_for
 from .objectives import in_units, loss_of, rescaled
 
 
@@ -71,9 +73,12 @@ class Chosen:
     def fitted(self, model: Any) -> Any:
         """A clone of the model, which keeps the parameters that the user gave."""
         weights, changes = rescaled(model, self.weights, self.rows)
+        if isinstance(self.loss, Learner) and len(weights) < self.rows:  # Its students had weights of mean 1.
+            weights, changes = self.weights / self.weights.mean(), {}
         if hasattr(model, "class_weight"):
             changes["class_weight"] = None
-        fitted = clone(model).set_params(**changes).fit(self.X, self.y, sample_weight=weights)
+        options = {"sample_weight": weights} if has_fit_parameter(model, "sample_weight") else {}
+        fitted = clone(model).set_params(**changes).fit(self.X, self.y, **options)
         return fitted.set_params(**{name: getattr(model, name) for name in changes})
 
 
@@ -109,7 +114,8 @@ class Chooser:
                 f"{name} cross-validates, and a part of a coreset is no coreset of anything: "
                 "use CoresetSearchCV with the plain model"
             )
-        if not hasattr(model, "fit") or not has_fit_parameter(model, "sample_weight"):
+        learns = isinstance(self.loss, Learner) or (self.loss is None and is_learner(model))
+        if not hasattr(model, "fit") or not (learns or has_fit_parameter(model, "sample_weight")):
             raise ValueError(f"{name} takes no sample_weight, and a coreset's rows need their weights")
         if get_tags(model).input_tags.pairwise:
             raise ValueError(f"{name} takes a precomputed matrix over all rows, which a coreset cannot stand for")
@@ -118,6 +124,8 @@ class Chooser:
         if hasattr(model, "_parameter_constraints"):
             model._validate_params()
         if (loss := loss_of(model, total_weight)) is None:
+            if learns:
+                return learner_for([model])
             raise ValueError(f"the loss of {model!r} is not known: pass loss=, or use one of the linear models")
         return loss
 
@@ -126,6 +134,10 @@ class Chooser:
         model = models[0]
         weights = with_class_weights(model, y, weights)
         loss = for_all([self.loss_for(model, weights.sum()) for model in models])
+        if self.loss is None and isinstance(loss, Learner):
+            loss = learner_for(models)
+        if np.ptp(weights) and not has_fit_parameter(model, "sample_weight"):
+            raise ValueError(f"{type(model).__name__} takes no sample_weight, so the rows may have none")
         if len(y) <= self.size:
             return Chosen(X, y, np.arange(len(y)), weights, len(y), loss)
         rows = matrix_for(model, X)

@@ -1,0 +1,1 @@
+"""Coresets for any scikit-learn-style estimator. The queries are the models that it would fit."""

@@ -1,0 +1,43 @@
+"""Samples that stand in for a long table, in which no class is scarce."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..chain.selection import Choice
+from ..compactors.pool import Instance
+from ..data.rows import Rows
+from ..data.sampling import sample
+
+SCARCE = 1 / 16  # A class gets at least about this much of an even share of a sample, if it has the rows.
+POOL_SHARE = 64  # Rows to choose among for each place in the coreset. More gain nothing.
+POOL_ROWS = (2**14, 2**17)  # But at least the first of these, and at most the second.
+LEAST_POOL_SHARE = 4  # Whatever the size.
+
+
+def pool_rows(size: int) -> int:
+    """How many rows feedback wants to choose among."""
+    return max(int(np.clip(POOL_SHARE * size, *POOL_ROWS)), LEAST_POOL_SHARE * size)
+
+
+def thinned(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
+    """At most `size` weighted rows that stand in for all."""
+    return rows.take(*thin(rows, size, rng))
+
+
+def thin(rows: Rows, size: int, rng: np.random.Generator) -> Choice:
+    """A sample by weight, in which scarce classes are drawn more often and weigh less."""
+    if not rows.classes or size >= len(rows):
+        return sample(rows.weights, 1.0, size, rng)
+    mass = rows.class_totals(rows.weights)
+    even = mass.sum() / np.count_nonzero(mass)
+    importance = np.maximum(1, SCARCE * even / np.where(mass > 0, mass, even))
+    return sample(rows.weights, importance[rows.y], size, rng)
+
+
+@dataclass(frozen=True)
+class Thinning:
+    """A stream's compaction. Rows that were chosen to teach could not be chosen from again."""
+
+    def select(self, instance: Instance, size: int) -> Choice:
+        return thin(instance.rows, size, instance.rng)
