@@ -15,6 +15,7 @@ from ..numerics.arrays import Array
 from .stages import Cut, Halve, Reweight, Stage, State, Swap
 
 MOST_POOL = 2**14
+POOL_VALUES = 2**19 * 5 // 4  # Numbers that a pool may hold, for each candidate that the effort allows for a place.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +77,10 @@ class Chain:
 
     def stages(self, instance: Instance, size: int) -> list[Stage]:
         effort, schedule = instance.effort, self.schedule or self.compactors
-        room = max(min(effort.pool * size, MOST_POOL), 2 * size, effort.least_pool) if self.balances else size
+        room = size
+        if self.balances:
+            most = min(MOST_POOL, max(POOL_VALUES * effort.pool // instance.embedding.width, 3 * size))
+            room = max(min(max(effort.pool * size, effort.least_pool), most), 2 * size)
         witnesses = effort.witnesses * size if self.aims else 0
         stages: list[Stage] = []
         if self.opening is not None:

@@ -35,6 +35,15 @@ def split(rows: Rows, p: Array, most: int) -> list[tuple[Array, int]]:
     return cells
 
 
+def dealt(p: Array, most: int, rng: np.random.Generator) -> list[tuple[Array, int]]:
+    """Like `split`, but each cell is a random share of the rows, which must be many more than the quotas."""
+    size = round(p.sum())
+    count = -(-size // most)
+    numbers = rng.integers(count, size=len(p), dtype=np.int8)
+    edges = np.round(np.cumsum([0, *np.bincount(numbers, p, count)]) * size / p.sum()).astype(int)
+    return [(np.flatnonzero(numbers == number), int(quota)) for number, quota in enumerate(np.diff(edges))]
+
+
 def _counter(most: int) -> type:
     """The narrower of two integer types that can count so far: these arrays are as long as the input."""
     return np.int32 if most < 2**31 else np.int64

@@ -15,6 +15,7 @@ from ..numerics.parallel import blocks, each
 Result = TypeVar("Result")
 
 BLOCK_VALUES = 2**19  # A block's widest temporary holds about this many numbers, and stays in cache.
+BLOCK_ROWS, SPARSE_BLOCK_ROWS = 256, 2048  # But it has at least so many rows, to outweigh the calls.
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,8 @@ class Rows:
     def scan(self, function: Callable[["Rows"], Result], width: int = 0) -> Iterator[Result]:
         """Apply `function` to each block, on threads. `width` is the numbers a row that it works with."""
         # A block's result may be as wide as the rows, so a sparse block holds at least as many numbers.
-        most = max(256, BLOCK_VALUES // max(width, self.filled, 32), self.width // self.filled)
+        least = max(SPARSE_BLOCK_ROWS, self.width // self.filled) if self.is_sparse else BLOCK_ROWS
+        most = max(least, BLOCK_VALUES // max(width, self.filled, 32))
         return each(lambda part: function(self.block(part)), blocks(len(self), most))
 
     def per_row(self, function: Callable[["Rows"], Array], width: int = 0) -> Array:

@@ -14,7 +14,7 @@ from ..data.sampling import subsample
 from ..numerics.arrays import TINY, Array
 from ..numerics.linalg import scattered, squared_lengths, squared_norms, with_intercept
 from ..numerics.parallel import each
-from ..numerics.whitening import folding, have_full_whitener, shortened, whitener_of
+from ..numerics.whitening import folding, have_full_whitener, shortened, whitened, whitener_of
 from ..queries import unit
 from .anchors import REACH, Anchors
 from .base import surveyed
@@ -36,6 +36,7 @@ NEAR_QUERIES = 160  # For a rough loss: queries around the anchors at which phi 
 NEAR_RADII = (0.02, 1.5)  # Their distances, in the metric of Hessian over loss.
 SCARCE_CURVATURE = 0.15  # With too few rows to match everything, gradients come first: Hessians count this much,
 SCARCE_FAR = 0.1  # and the origin and the ball this much.
+FLAT_SURVEY = 4096  # With no Hessian, only values are totalled on a sample, and this many rows do.
 CELL_PARAMETERS, MAX_CELL = 4, 1024  # A cell needs a few rows for each parameter, but costs the cube of its size.
 SCARCE_SURVEY = 16  # Such Hessians are totalled on this many rows for each one kept.
 
@@ -161,7 +162,7 @@ class Anchored(Moments):
         plain[:, 1 + len(self._models) :] = (self._sampled(Z, rows.y) - self._mean) * self._scale
         folded = self._folded(Z)
         for (u, s, h), heads, whiten, curved in zip(terms, self._groups, self._whiteners, self._curved, strict=True):
-            u.T[:] = whiten.T @ folded.T
+            u[:] = whitened(folded, whiten)
             s[:] = slopes[heads.start : heads.start + s.shape[1]].T
             h[:] = bends[heads].sum(0) / np.sqrt(heads.stop - heads.start) if curved else 0
 
@@ -170,8 +171,8 @@ class Anchored(Moments):
 
         So for many rows only the gradients are exact, and norms come from one whitening for all heads.
         """
-        sample_rows = min(most // 2, self._survey_rows or most)
-        if len(rows) < (4 if self._survey_rows is None else 1.5) * sample_rows:
+        sample_rows = min(most // 2, self._survey_rows or most) if any(self._curved) else FLAT_SURVEY
+        if len(rows) < (4 if self._survey_rows is None else 1.5) * sample_rows and not rows.is_sparse:
             return super().survey(rows, most, rng)
         whiten = shortened(self._whitener(slice(None)) if self._survey_rows is None else self._whiteners[0])
 

@@ -17,6 +17,7 @@ from .fitting import Fit, Objective, Smooth, column
 
 SAMPLE_ROWS = 6000  # The sample on which anchors are first fitted, and which gives their Hessians.
 SAMPLE_ROUNDS = 4  # Each round adds the rows that the last fit got wrong, which nearly separable data needs.
+INSPECTED_ROWS = 2**17  # Of a longer table, so many rows may stand in for all in those rounds.
 TRUSTED = 0.05  # A fit is trusted once its losses on all rows and on the sample differ by less than this share.
 SMOOTHINGS = 8  # Most times that a fit is repeated because its residuals shrank, and its smoothing with them.
 MAX_ANCHORS = 5
@@ -66,17 +67,17 @@ class SampleFit:
 
     def _trusted_fit(self, loss: Smooth, rng: np.random.Generator) -> Fit:
         """Draw samples, by the importance that the last fit gives, until a fit holds on all rows."""
-        rows, importance = self.rows, np.ones(len(self.rows))
-        if rows.classes:
-            totals = rows.class_totals(rows.weights)
-            importance = (1 + totals.sum() / rows.classes / totals.clip(1e-100))[rows.y]
+        rows = self.rows
+        if loss.bounded_slope and len(rows) > 2 * INSPECTED_ROWS:  # No one row can then move the fit far.
+            rows = subsample(rows, INSPECTED_ROWS, rng, _class_balance(rows))
+        importance = _class_balance(rows)
         start, trusted = self.constant, False
         for rounds_left in reversed(range(SAMPLE_ROUNDS)):
             self._adopt(loss, subsample(rows, max(SAMPLE_ROWS, 8 * rows.width), rng, importance))
             fit = self._fit_from(start)
             if trusted or not self.sampled or not rounds_left:
                 break
-            objective = self._inspect(fit, importance) + (fit.penalty * fit.model**2).sum() / 2
+            objective = self._inspect(rows, fit, importance) + (fit.penalty * fit.model**2).sum() / 2
             start, trusted = fit.model, abs(objective - fit.objective) < TRUSTED * fit.scale
         return fit
 
@@ -103,9 +104,9 @@ class SampleFit:
             model, self.objective = fit.model, replace(objective, loss=loss)
         return fit
 
-    def _inspect(self, fit: Fit, importance: Array) -> float:
+    def _inspect(self, rows: Rows, fit: Fit, importance: Array) -> float:
         """The mean loss on all rows. Adds to `importance` each row's leverage, and how far it moves the fit."""
-        rows, whiten = self.rows, shortened(self.objective.whitener(fit.curvatures.mean(1), fit.penalty))
+        whiten = shortened(self.objective.whitener(fit.curvatures.mean(1), fit.penalty))
 
         def inspect(block: Rows) -> tuple[float, Array]:
             Z = with_intercept(block.X, self.center)
@@ -230,6 +231,14 @@ class Anchors(SampleFit):
             if max(ends) < fit.objective + fit.scale:
                 break
         return shape * share
+
+
+def _class_balance(rows: Rows) -> Array:
+    """An importance that gives half of a sample to the rows alike, and half to the classes alike."""
+    if not rows.classes:
+        return np.ones(len(rows))
+    totals = rows.class_totals(rows.weights)
+    return (1 + totals.sum() / rows.classes / totals.clip(1e-100))[rows.y]
 
 
 def _moved_origin(center: Array) -> sparse.sparray:

@@ -1,6 +1,7 @@
 """k-means clustering."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -16,7 +17,8 @@ from ..numerics.linalg import squared_norms, typical_row
 from ..queries import Queries, Region
 from .base import Loss
 
-SOLUTIONS = 1024  # k-means++ solutions that stand in for all plausible ones.
+SOLUTIONS = (512, 1536)  # The fewest and the most k-means++ solutions that stand in for all plausible ones.
+CENTERS = 20_000  # Within those bounds, they have so many centres in all.
 CANDIDATES = 1536  # Rows from which their centres are drawn.
 REFINED_CENTERS = 320  # Centres in all, of the solutions that Lloyd's algorithm improves, as a user would.
 LLOYD_STEPS = 4
@@ -26,7 +28,7 @@ SEEDINGS = 16  # Tried for one solution.
 MAX_LLOYD_STEPS = 100
 SETTLED = 1e-5  # The relative gain at which Lloyd's algorithm stops.
 REACH = 0.25  # How far the search for a worst query may move the centres, against the root mean cost.
-SLACK = 3e-5
+SLACK = 1e-5
 CONTROLS = 24  # Solutions that are totalled over all rows of a large input.
 
 
@@ -97,14 +99,20 @@ class KMeans(Loss):
         """phi is the row's share of the cost of each solution."""
         if queries is not None:
             return super().embed(rows, queries, size, rng)
-        centers, choices, sample = self.solutions(rows, SOLUTIONS, rng)
+        centers, choices, sample = self.solutions(rows, int(np.clip(CENTERS // self.k, *SOLUTIONS)), rng)
         means = np.average(costs(sample.X, centers, choices), axis=0, weights=sample.weights)
         spread = np.average(squared_norms(sample.X - typical_row(sample.X)), weights=sample.weights)
         shares = 1 / (np.maximum(means, 1e-13 * spread) if spread else np.ones(len(means)))
 
+        @cache
+        def needed(step: int | None) -> tuple[Array, Array]:
+            used, own = np.unique(choices[::step], return_inverse=True)
+            return centers[used], own.reshape(-1, self.k)
+
         def values(block: Rows, part: slice) -> Array:
-            used, own = np.unique(choices[part], return_inverse=True)
-            return costs(block.X, centers[used], own.reshape(-1, self.k)) * shares[part]
+            found = costs(block.X, *needed(part.step))
+            found *= shares[part]
+            return found
 
         return Features(values, sample, slack=SLACK, controls=CONTROLS)
 

@@ -6,7 +6,8 @@ from .arrays import TINY, Array, jit
 from .linalg import distance_factors, squared_distances
 from .parallel import blocks
 
-BAND = 128  # Rows whose distances to every centre stay in cache.
+BAND = 64  # Rows whose distances to every centre stay in cache.
+GROUP = 16  # Solutions whose costs are written together, so that each cache line is filled at once.
 
 
 def seedings(X: Array, weights: Array, count: int, k: int, rng: np.random.Generator) -> Array:
@@ -57,17 +58,22 @@ def _sums(X: Array, weights: Array, centers: Array, cluster: Array, cost: Array)
 
 
 @jit
-def _least(distances: Array, choices: Array, costs: Array) -> None:
-    least = np.empty(len(costs))
-    for s in range(len(choices)):
-        for i in range(len(least)):
-            least[i] = 1e300
-        for c in range(choices.shape[1]):
-            center = np.uint64(choices[s, c])
-            for i in range(len(least)):
-                least[i] = distances[center, i] if distances[center, i] < least[i] else least[i]
-        for i in range(len(least)):
-            costs[i, s] = max(least[i], 0.0)
+def _least(distances: Array, choices: Array, found: Array) -> None:
+    least = np.empty((GROUP, len(found)))
+    for first in range(0, len(choices), GROUP):
+        count = min(GROUP, len(choices) - first)
+        for s in range(count):
+            own, centers = least[s], choices[first + s]
+            own[:] = 1e300
+            for c in range(0, len(centers), 2):  # Two at a time, which halves the stores.
+                one, other = distances[centers[c]], distances[centers[min(c + 1, len(centers) - 1)]]
+                for i in range(len(own)):
+                    pair = one[i] if one[i] < other[i] else other[i]
+                    own[i] = pair if pair < own[i] else own[i]
+        for i in range(len(found)):
+            row = found[i, first : first + count]
+            for s in range(count):
+                row[s] = least[s, i] if least[s, i] > 0 else 0.0
 
 
 @jit

@@ -9,11 +9,13 @@ from scipy.linalg import lapack
 
 from .arrays import Array
 from .linalg import second_moment
+from .parallel import blocks
 
 JITTER = 1e-13  # Added to a unit diagonal, for each column: above the rounding error of a second moment.
 RESOLVED = 1e-7  # A direction with less variance than this, on that diagonal, is whitened a second time.
 SECOND_JITTER = 2e-5  # With the first, it hides only directions below a few billionths of the columns' spread.
 SPARSE_WIDTH = 1024  # Sparse rows get one up to this many.
+BAND = 128  # Columns of a triangular matrix in one product.
 MIXTURES = 24  # Lengths are then right to about 15%.
 SMALL_WIDTH = 256  # Up to this many columns, a full whitener costs too little to avoid.
 
@@ -94,6 +96,22 @@ def whitener_of(
         return second_moment(Z @ basis, weights) + second_moment(basis, penalty)
 
     return whitener_from(moment, jitter)
+
+
+def triangular_product(left: Array, triangle: Array, *, upper: bool) -> Array:
+    """left @ triangle, without the triangle's blocks of zeros. SciPy's routine for this would hold the GIL."""
+    product = np.empty((left.shape[0], len(triangle)))
+    for band in blocks(len(triangle), BAND):
+        filled = slice(band.stop) if upper else slice(band.start, None)
+        product[:, band] = left[:, filled] @ triangle[filled, band]
+    return product
+
+
+def whitened(Z: Array, whiten: Array) -> Array:
+    """Z times a full whitener."""
+    if sparse.issparse(Z):
+        return Z @ whiten
+    return triangular_product(Z, whiten, upper=True) if len(whiten) > SMALL_WIDTH else (whiten.T @ Z.T).T
 
 
 def shortened(whiten: Array) -> Array:

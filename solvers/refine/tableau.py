@@ -17,7 +17,7 @@ import numpy as np
 
 from ..numerics.arrays import Array, jit
 from ..numerics.parallel import blocks, each
-from ..numerics.whitening import inverse_factor
+from ..numerics.whitening import inverse_factor, triangular_product
 
 PENDING = 96  # Pivots that are kept as vectors, until one matrix product applies them all.
 BAND = 128  # Rows or columns in one matrix product.
@@ -67,7 +67,7 @@ class Quadratic:
 
 def _tableau(gram: Array, root: Array) -> Array:
     held, tableau = len(root), np.zeros_like(gram)
-    expressed = _triangular_product(gram[held:, :held], root, upper=True)
+    expressed = triangular_product(gram[held:, :held], root, upper=True)
 
     def members() -> None:
         for band in blocks(held, BAND):
@@ -75,19 +75,10 @@ def _tableau(gram: Array, root: Array) -> Array:
 
     def others() -> None:
         np.subtract(gram[held:, held:], expressed @ expressed.T, out=tableau[held:, held:])
-        tableau[held:, :held] = _triangular_product(expressed, root.T, upper=False)
+        tableau[held:, :held] = triangular_product(expressed, root.T, upper=False)
 
     list(each(lambda fill: fill(), [members, others]))
     return tableau
-
-
-def _triangular_product(left: Array, triangle: Array, *, upper: bool) -> Array:
-    """left @ triangle, without the triangle's blocks of zeros. SciPy's routine for this would hold the GIL."""
-    product = np.empty((len(left), len(triangle)))
-    for band in blocks(len(triangle), BAND):
-        filled = slice(band.stop) if upper else slice(band.start, None)
-        product[:, band] = left[:, filled] @ triangle[filled, band]
-    return product
 
 
 @jit
