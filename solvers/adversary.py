@@ -16,8 +16,11 @@ from .numerics.parallel import serial_blas
 from .queries import as_queries
 from .search import Climbers, Gap, sums, within_unit_ball
 
-STARTS = 1024  # Queries tried before climbing, shared among the regions.
-ROUNDS = ((48, 3), (16, 4), (4, 18))
+# Queries tried before climbing, and then the (climbers, steps) of each round. In one region, the gap of a good coreset
+# has many peaks of like height. Among a linear model's several regions, one stands out, and less search finds it.
+THOROUGH = 1024, ((80, 3), (20, 4), (5, 18))
+QUICK = 384, ((32, 2), (10, 3), (3, 16))
+SUGGESTED = 512  # The most queries that the coreset itself may suggest.
 STREAM = 0xAD  # The search's random numbers are apart from those of any seed that builds a coreset.
 
 
@@ -71,7 +74,8 @@ class Adversary:
             self._formula = self._loss.closed_form(self._rows, regions[0])
             self._exact = self._formula is not None or regions[0].finite
             if self._formula is None:
-                self._climbers = Climbers.spread(regions, STARTS, rng)
+                starts, self._rounds = THOROUGH if len(regions) == 1 else QUICK
+                self._climbers = Climbers.spread(regions, starts, rng)
                 self._full = self._checked_sums(self._climbers.queries())
 
     def _checked_sums(self, queries: Array) -> Array:
@@ -119,10 +123,10 @@ class Adversary:
         else:
             climbers = self._at(self._formula(core)[None])
             gaps = gap.at(climbers.queries())
-        if not self._regions[0].finite and len(starts := self._loss.starts(core)[: STARTS // 2]):
+        if not self._regions[0].finite and len(starts := self._loss.starts(core)[:SUGGESTED]):
             suggested = self._at(starts) if self._default else self._nearest_in_ball(starts)
             climbers, gaps = climbers.plus(suggested), np.concatenate([gaps, gap.at(suggested.queries())])
-        queries, gaps = gap.climbed(climbers, gaps, () if self._exact else ROUNDS)
+        queries, gaps = gap.climbed(climbers, gaps, () if self._exact else self._rounds)
         return float(np.abs(gaps).max()), queries[np.abs(gaps).argmax()]
 
     def _at(self, queries: Array) -> Climbers:

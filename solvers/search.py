@@ -69,9 +69,14 @@ def within_unit_ball(offsets: Array) -> Array:
     return offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1)
 
 
+def _width(rows: Rows, queries: Array) -> int:
+    """The numbers that a row takes at these queries, each of which may be several models or centres."""
+    return len(queries) * min(2 * max(1, queries.shape[1] // rows.width), 8)
+
+
 def sums(loss: Searchable, rows: Rows, queries: Array) -> Array:
     """The weighted sum of losses at each query."""
-    width = 2 * len(queries) * max(1, queries.shape[1] // rows.width)
+    width = _width(rows, queries)
     return rows.summed(_quietly(lambda block: block.weights @ loss.values(block.X, block.y, queries)), width)
 
 
@@ -92,7 +97,7 @@ class Gap:
     @_quietly
     def slopes(self, queries: Array) -> Array:
         def gradients(rows: Rows) -> Array:
-            width = 2 * len(queries) * max(1, queries.shape[1] // rows.width)
+            width = _width(rows, queries)
             return rows.summed(_quietly(lambda part: self.loss.gradient(part.X, part.y, part.weights, queries)), width)
 
         return np.nan_to_num(gradients(self.rows) - gradients(self.core), posinf=0, neginf=0)

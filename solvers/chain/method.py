@@ -14,7 +14,7 @@ from ..data.sampling import inclusion
 from ..numerics.arrays import Array
 from .stages import Cut, Halve, Reweight, Stage, State, Swap
 
-MOST_POOL = 2**14
+MOST_POOL = 2**15
 POOL_VALUES = 2**19 * 5 // 4  # Numbers that a pool may hold, for each candidate that the effort allows for a place.
 
 

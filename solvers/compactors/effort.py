@@ -12,6 +12,7 @@ class Effort:
     exchanges: int = 0  # Working sets through which reweighting goes.
     newcomers: float = 0  # Candidates in a working set, for each member.
     pivots: float = 0  # Additions and drops in a working set, for each candidate.
+    noise: float = 1.5  # The spread of the logarithm of a random factor on the cost of each drop.
     feedbacks: int = 0  # Times that the adversary's worst queries are added to phi.
     steps: int = 0  # Of the reweighting that joins a large coreset's cells.
     least_pool: int = 256  # Even the smallest coreset chooses among this many rows.
@@ -48,13 +49,14 @@ REWEIGHTING_EFFORTS = {
     "high": replace(
         EFFORTS["high"],
         pool=32,
-        least_pool=2**14,
+        least_pool=2**15,
         block=512,
         passes=20,
         rounds=1,
-        exchanges=32,
-        newcomers=1.0,
-        pivots=4.0,
+        exchanges=128,
+        newcomers=0.5,
+        pivots=6,
+        noise=4,
         feedbacks=4,
         steps=200,
     ),

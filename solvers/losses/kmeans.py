@@ -52,7 +52,7 @@ class KMeans(Loss):
 
     def gradient(self, X: Array, y: Array, weights: Array, queries: Array) -> Array:
         solutions = queries.reshape(-1, self.k, X.shape[1])
-        return np.stack([-2 * cluster_sums(X, weights, centers)[:, :-2].ravel() for centers in solutions])
+        return -2 * cluster_sums(X, weights, solutions)[..., :-2].reshape(queries.shape)
 
     def rough_solution(self, rows: Rows, rng: np.random.Generator) -> tuple[Array, Array]:
         """Centres that were fitted to a sample and hold on all rows, and each row's sensitivity under them.
@@ -137,7 +137,7 @@ def sensitivity(rows: Rows, centers: Array) -> tuple[Array, float]:
 
 
 def _cluster_sums(rows: Rows, centers: Array) -> Array:
-    return rows.summed(lambda block: cluster_sums(block.X, block.weights, centers), len(centers))
+    return rows.summed(lambda block: cluster_sums(block.X, block.weights, centers[None])[0])
 
 
 def _lloyd(rows: Rows, centers: Array, steps: int) -> Array:

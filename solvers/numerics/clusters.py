@@ -32,12 +32,15 @@ def nearest(X: Array, centers: Array) -> tuple[Array, Array]:
     return cluster, np.einsum("ij,ij->i", offsets, offsets)
 
 
-def cluster_sums(X: Array, weights: Array, centers: Array) -> Array:
-    """For each centre, the sums over its own rows of w (x - centre), of w |x - centre|^2 and of w, side by side."""
-    cluster, cost = nearest(X, centers)
-    return _sums(
-        np.require(X, np.float64, ["C", "W"]), np.require(weights, np.float64, ["C", "W"]), centers, cluster, cost
-    )
+def cluster_sums(X: Array, weights: Array, solutions: Array) -> Array:
+    """For each centre of each solution, the sums over its own rows of w (x - centre), w |x - centre|^2 and w."""
+    count, k, d = solutions.shape
+    left, right = distance_factors(X, solutions.reshape(-1, d))
+    sums = np.zeros((count, k, d + 2))
+    X, weights, solutions = (np.require(array, np.float64, ["C", "W"]) for array in (X, weights, solutions))
+    for band in blocks(len(X), max(BAND, 2**16 // (count * k))):
+        _add_to_clusters(left[band] @ right.T, X[band], weights[band], solutions, sums)
+    return sums
 
 
 def moved(centers: Array, sums: Array) -> Array:
@@ -46,15 +49,21 @@ def moved(centers: Array, sums: Array) -> Array:
 
 
 @jit
-def _sums(X: Array, weights: Array, centers: Array, cluster: Array, cost: Array) -> Array:
-    d = X.shape[1]
-    sums = np.zeros((len(centers), d + 2))
-    for i, c in enumerate(cluster):
-        for j in range(d):
-            sums[c, j] += weights[i] * (X[i, j] - centers[c, j])
-        sums[c, d] += weights[i] * cost[i]
-        sums[c, d + 1] += weights[i]
-    return sums
+def _add_to_clusters(distances: Array, X: Array, weights: Array, solutions: Array, sums: Array) -> None:
+    count, k, d = solutions.shape
+    for i in range(len(X)):
+        for s in range(count):
+            cluster, least = 0, distances[i, s * k]
+            for c in range(1, k):
+                distance = distances[i, s * k + c]
+                cluster, least = c if distance < least else cluster, min(distance, least)
+            cost = 0.0
+            for j in range(d):
+                offset = X[i, j] - solutions[s, cluster, j]
+                sums[s, cluster, j] += weights[i] * offset
+                cost += offset * offset
+            sums[s, cluster, d] += weights[i] * cost
+            sums[s, cluster, d + 1] += weights[i]
 
 
 @jit

@@ -20,6 +20,8 @@ Feedback = Callable[[Array, Array], tuple[Array, Array] | None]
 LEAST_RIDGE = 1e-8  # Pivots lose their precision below it. A smaller slack is reached by plain solves.
 MOST_RIDGE = 0.01  # A Gram matrix that needs more to be definite is none.
 SMALL = 256  # Coresets below this size get up to so many newcomers whatever the effort, as they cost little.
+MOST_ROUND_ROWS = 2**14  # Rounds times size. Long searches are for small coresets.
+FEEDBACK_ROUNDS = 4  # The most after each feedback.
 AMPLE_POOL = 4  # With fewer candidates for each member, fewer rounds see them all.
 BAND = 128  # Rows of the Gram matrix that one thread computes at a time.
 NEGLIGIBLE = 1e-9  # Of its sampling weight: the weight of a row that only makes up the size.
@@ -40,7 +42,7 @@ def refined(
     for _ in range(effort.feedbacks):
         if (found := feedback(search.members, search.weights)) is not None:
             search.extend(*found)
-            search.exchange(max(effort.exchanges // effort.feedbacks, 1), effort, rng)
+            search.exchange(min(effort.exchanges, FEEDBACK_ROUNDS), effort, rng)
     if phi.slack < LEAST_RIDGE:
         search.solve()
     members, weights = search.shorter(start, search.filled())
@@ -78,13 +80,13 @@ class _Exchange:
         parts = each(lambda part: self.phi.project(total, points[part]), blocks(len(points), 8 * BAND))
         return self.dots[at] - np.concatenate(list(parts)) - self.extra[at] @ (weights @ self.extra[members])
 
-    def noise(self) -> float:
+    def unseen(self) -> float:
         """The squared residual that the ridge stands for."""
         return self.ridge * float(np.sum((self.weights * self.norms[self.members]) ** 2))
 
     def goal(self) -> float:
-        """The energy at which the residual is no more than noise, if the true total's length is known."""
-        return -np.inf if self.squared_total is None else self.noise() - self.squared_total
+        """The energy at which the residual is no more than that, if the true total's length is known."""
+        return -np.inf if self.squared_total is None else self.unseen() - self.squared_total
 
     def settled(self) -> bool:
         if self.squared_total is None:
@@ -105,22 +107,24 @@ class _Exchange:
         self.ridge = max(self.ridge, LEAST_RIDGE)
         newcomers = int(max(effort.newcomers * self.phi.breadth * self.size, min(SMALL, SMALL**2 // 2 // self.size)))
         choice = min(len(self.points) / (AMPLE_POOL * self.size), 1)
-        for _ in range(int(np.ceil(rounds * choice))):
-            self._round(newcomers, int(effort.pivots * newcomers), rng)
+        rounds = min(int(np.ceil(rounds * choice)), max(MOST_ROUND_ROWS // self.size, 8))
+        for _ in range(rounds):
+            self._round(newcomers, effort, rng)
             if self.settled():
                 break
 
-    def _round(self, newcomers: int, pivots: int, rng: np.random.Generator) -> None:
+    def _round(self, newcomers: int, effort: Effort, rng: np.random.Generator) -> None:
         residual = self.residual_dots(self.members, self.weights)
         appeal = (residual - np.median(residual[self.members])) / self.norms  # The median prices the fixed total.
         appeal += np.abs(appeal).mean() * rng.gumbel(size=len(appeal))  # Or all would come from one place.
         appeal[self.members] = -np.inf
         work = np.r_[self.members, np.argsort(-appeal)[: min(newcomers, len(appeal) - len(self.members))]]
-        start = self.weights * self.norms[self.members]
+        start, pivots = self.weights * self.norms[self.members], int(effort.pivots * newcomers)
+        noise = effort.noise * rng.normal(size=4 * len(work))
 
         def search(problem: Quadratic) -> Array:
             # The ridge is centred on the prior, which shifts the energy by about its own size.
-            return problem.exchanged(start, self.size, pivots, self.goal() - 0.5 * self.noise(), rng)
+            return problem.exchanged(start, self.size, pivots, self.goal() - 0.5 * self.unseen(), noise)
 
         z = self._attempt(work, search)
         weights = z[z > 0] / self.norms[work[z > 0]]

@@ -22,7 +22,6 @@ from ..numerics.whitening import inverse_factor, triangular_product
 PENDING = 96  # Pivots that are kept as vectors, until one matrix product applies them all.
 BAND = 128  # Rows or columns in one matrix product.
 BATCH = 8  # One in this many rows is added before as many are dropped. Single exchanges would stall sooner.
-NOISE = 0.7  # The spread of the logarithm of the random factor on each cost of dropping. It falls to 0 over a search.
 QUIET_SHARE = 0.25  # The last part of a search has no noise.
 
 
@@ -41,10 +40,11 @@ class Quadratic:
         free, along = (root @ (root.T @ vector) for vector in (dots, mass))
         return free + along * ((self.total - mass @ free) / (mass @ along))
 
-    def exchanged(self, weights: Array, size: int, pivots: int, goal: float, rng: np.random.Generator) -> Array:
+    def exchanged(self, weights: Array, size: int, pivots: int, goal: float, noise: Array) -> Array:
         """Better weights than those of the first rows, of which at most `size` are positive.
 
         The search ends after about `pivots` changes, or once a full set of rows has an energy below `goal`.
+        Early on, each cost of dropping is multiplied by exp of some `noise`, which is longer than the rows.
         For n rows it takes O(n^2 (size + pivots)) time.
         """
         held = len(weights)
@@ -61,7 +61,6 @@ class Quadratic:
         values = dots + multiplier * along
         energy = multiplier * self.total - self.dots[:held] @ values[:held]
         weights = np.r_[weights, np.zeros(len(values) - held)]
-        noise = NOISE * rng.normal(size=4 * len(values))
         return _search(tableau, values, weights, along, -1 / reach, size, pivots, goal - energy, noise)
 
 

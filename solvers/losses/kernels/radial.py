@@ -11,7 +11,7 @@ from ...data.rows import Rows
 from ...embeddings.kernel import KernelMap, RadialMap
 from ...numerics.arrays import Array
 from ...numerics.elementary import decay
-from ...numerics.linalg import farthest_from, squared_norms, typical_row
+from ...numerics.linalg import farthest_from, scattered, squared_norms, typical_row
 from ..base import Loss
 from .base import Kernel, typical_bandwidth
 
@@ -53,8 +53,8 @@ class RadialKernel(Kernel):
         return 3 * self.length
 
     def gram(self, A: Array, B: Array) -> Array:
-        center, scale = typical_row(A), self.rate / self.length
-        if max(squared_norms((rows - center) * scale).max() for rows in (A, B)) > DOUBLE_REACH:
+        center, scale = typical_row(A[scattered(len(A), 16)]).astype(float), self.rate / self.length
+        if max(farthest_from(np.asarray(rows, float), center) for rows in (A, B)) * scale**2 > DOUBLE_REACH:
             from scipy.spatial.distance import cdist
 
             return decay(-np.square(scale * cdist(A, B)), self.root)
