@@ -12,7 +12,7 @@ from ..numerics.whitening import whitener_of
 from .base import MASS, Embedding, surveyed
 
 CALIBRATION_RIDGE = 1e-9  # Keeps calibration from chasing float32 rounding.
-FEEDBACK_SHARE = 0.5  # The weight in phi of one search's worst queries, against that of all sampled ones.
+FEEDBACK_SHARE = 0.05  # The weight in phi of one search's worst queries, against that of all sampled ones.
 LARGEST = 1e12  # Coordinates are clipped here, so that weighted inner products fit in float32.
 
 

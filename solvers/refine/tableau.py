@@ -98,6 +98,7 @@ def _search(
     vectors[0], factors[0] = vector, factor
     diagonal = np.diag(tableau) - factor * vector * vector
     member, luck = weights > 0, np.ones(n)
+    barred = np.zeros(n, np.int64)  # The step until which a dropped row may not return, or it often would at once.
     count, energy, adding = member.sum(), 0.0, True
     best, least = weights.copy(), np.inf
     for done in range(4 * (pivots + size)):
@@ -112,12 +113,15 @@ def _search(
                 luck[:] = np.exp(noise[start : start + n] * max(0.0, 1 - QUIET_SHARE - done / pivots))
             adding = True
         if row < 0 and adding:
-            row = _best_to_add(values, diagonal, member) if count <= size + size // BATCH else -1
+            row = _best_to_add(values, diagonal, member, barred, done) if count <= size + size // BATCH else -1
+            if row < 0 and count <= size:
+                row = _best_to_add(values, diagonal, member, barred, 2**62)
+                if row < 0:
+                    break
             adding = row >= 0
-            if not adding and count <= size:
-                break
         if row < 0:
             row = _cheapest(values, diagonal, member, luck)
+            barred[row] = done + 2 + 2 * (size // BATCH) if done < (1 - QUIET_SHARE) * pivots else 0
         if pending == PENDING:
             _apply(tableau, vectors, factors)
             pending = 0
@@ -141,10 +145,11 @@ def _first_to_reach_zero(weights: Array, values: Array, member: Array) -> int:
 
 
 @jit
-def _best_to_add(values: Array, diagonal: Array, member: Array) -> int:
+def _best_to_add(values: Array, diagonal: Array, member: Array, barred: Array, step: int) -> int:
     row, most = -1, 0.0
     for i in range(len(values)):
-        if values[i] * abs(values[i]) > most * abs(diagonal[i]) and diagonal[i] > 0 and not member[i]:
+        better = values[i] * abs(values[i]) > most * abs(diagonal[i])
+        if better and diagonal[i] > 0 and not member[i] and barred[i] <= step:
             row, most = i, values[i] ** 2 / diagonal[i]
     return row
 

@@ -66,12 +66,21 @@ def test_a_smooth_kernel_is_matched_far_better_than_by_reweighting_a_sample(rng)
     assert squared_error(core.indices, core.weights) < squared_error(at, free) / 50
 
 
-def test_feedback_lowers_the_worst_error_on_a_ball(rng, monkeypatch):
-    X = rng.standard_t(2.5, (4000, 8))
-    y, options = X[:, 0] > rng.logistic(size=4000), {"loss": h.Logistic(), "queries": h.Ball(1.0)}
-    adversary, fed = h.Adversary(X, y, **options), h.compress(X, y, size=256, **options)
-    monkeypatch.setattr(Features, "feedback", lambda *_: None)
-    assert adversary(fed).value < 0.8 * adversary(h.compress(X, y, size=256, **options)).value
+def test_the_worst_queries_are_fed_back_and_then_matched(rng, monkeypatch):
+    X = rng.standard_t(3, (3000, 6))
+    y, errors, feedback = X[:, 0] > rng.logistic(size=3000), [], Features.feedback
+
+    def watched(phi, rows, core, rng):
+        coordinates = feedback(phi, rows, core, rng)
+        total = rows.weights @ coordinates(rows)
+        errors.append(lambda at, weights: np.linalg.norm(total - weights @ coordinates(rows)[at]))
+        errors.append(errors[0](core.positions, core.weights))
+        return coordinates
+
+    monkeypatch.setattr(Features, "feedback", watched)
+    core = h.compress(X, y, size=200, loss=h.Logistic(), queries=h.Ball(1.0))
+    error_of, before = errors
+    assert error_of(core.indices, core.weights) < before / 2
 
 
 def test_cells_that_share_a_long_tables_total_keep_its_extreme_rows(rng):
