@@ -32,7 +32,7 @@ def sweep(experiment: Experiment) -> int:
 
     folder.mkdir(parents=True, exist_ok=True)
     with _acquired(FileLock(folder / ".lock")):
-        store, tracker = Store(folder), Tracker(settings.results, experiment.name)
+        store, tracker = Store(folder), Tracker(experiment)
         records: dict[str, StoredRun] = {}
 
         def keep(record: StoredRun) -> None:

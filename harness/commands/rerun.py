@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from halver.harness.commands.options import add_results_option
-from halver.harness.config.library import allow_imports_from
+from halver.harness.config.library import allow_imports_from, import_folders
 from halver.harness.config.run import Run
 from halver.harness.config.trusted import require_trusted
 from halver.harness.data.plan import load_data
@@ -29,11 +29,12 @@ def main(argv: list[str]) -> int:
         logged = client.get_run(arguments.run_id)
     tags = logged.data.tags
     try:
-        run = Run.from_dict({field.name: json.loads(tags[f"config.{field.name}"]) for field in fields(Run)})
+        names = [field.name for field in fields(Run) if f"config.{field.name}" in tags]
+        run = Run.from_dict({name: json.loads(tags[f"config.{name}"]) for name in names})
     except (KeyError, TypeError, ValueError):
         raise ConfigError(f"run {arguments.run_id} was not logged by halver, or its config is damaged") from None
     require_trusted(run, arguments.config_dir)
-    allow_imports_from(Path.cwd())
+    allow_imports_from(import_folders(arguments.config_dir))
     for _, component in run.components():
         component.create()
     data = load_data([run])[run.problem_identity]

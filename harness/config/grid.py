@@ -37,10 +37,8 @@ Grid = dict[str, list[Any]]
 
 def expand(experiment: Experiment) -> list[tuple[Run, str]]:
     """Each distinct run in the order of the config, with the parts it belongs to, joined by `+`."""
-    grids = _grids(experiment)
-    options = experiment.library.options(
-        (group, entry["name"]) for grid in grids.values() for group in OPTION_GROUPS for entry in grid[group]
-    )
+    settings, grids = experiment.settings, _grids(experiment)
+    options = experiment.library.options(chosen_options(experiment))
     fields = {key: text for key, text in experiment.changes.items() if "." in key}
     for key in fields:
         if not any(_has(option, key, group) for (group, _), option in options.items()):
@@ -56,11 +54,20 @@ def expand(experiment: Experiment) -> list[tuple[Run, str]]:
                 for component in _components(group, entry, options[group, entry["name"]], fields, experiment.library)
             ]
         for axes in _combinations({axis: grid[axis] for axis in AXES}):
-            run = Run(**axes, measures=tuple(grid["measure"]), threads=experiment.settings.threads)
+            split_seed = axes["seed"] if settings.resplit else None
+            run = Run(**axes, measures=tuple(grid["measure"]), threads=settings.threads, split_seed=split_seed)
             runs[run.identity] = run
             parts.setdefault(run.identity, {})[part] = None
     _check_components(list(runs.values()))
     return [(run, "+".join(parts[identity])) for identity, run in runs.items()]
+
+
+def chosen_options(experiment: Experiment) -> list[tuple[str, str]]:
+    """The group and name of each YAML file that the grid uses."""
+    grids = _grids(experiment).values()
+    return list(
+        dict.fromkeys((group, entry["name"]) for group in OPTION_GROUPS for grid in grids for entry in grid[group])
+    )
 
 
 def _grids(experiment: Experiment) -> dict[str, Grid]:

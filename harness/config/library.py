@@ -42,10 +42,15 @@ def escaped(text: str) -> str:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
-def allow_imports_from(folder: Path) -> None:
-    """Let a `_target_` name a module in `folder`, which a console script does not put on the path."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+def import_folders(own: Path) -> list[str]:
+    """Where a `_target_`'s module may be, after Python's own path: here, beside the user's YAML folder, or in it."""
+    around = [own.resolve().parent, own.resolve()] if own.is_dir() else []
+    return list(dict.fromkeys(map(str, [Path.cwd(), *around])))
+
+
+def allow_imports_from(folders: Iterable[str]) -> None:
+    """Let a `_target_` name a module in these folders, which a console script does not put on the path."""
+    sys.path += [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,10 @@ class Library:
 
     def names(self, group: str) -> list[str]:
         return sorted({path.stem for root in (PACKAGED, self.own) for path in root.glob(f"{group}/*.yaml")})
+
+    def file(self, group: str, name: str) -> Path:
+        packaged = PACKAGED / group / f"{name}.yaml"
+        return packaged if packaged.exists() else self.own / group / packaged.name
 
     def require(self, group: str, name: Any) -> None:
         if name not in self.names(group):

@@ -16,7 +16,10 @@ from halver.harness.errors import ConfigError
 GROUPS = ("dataset", "loss", "queries", "solver", "trainer")  # Axes whose values are YAML files.
 SCALARS = ("size", "seed", "rows", "test_share", "scale")
 AXES = (*GROUPS, *SCALARS)
-RUN_COLUMNS = (*AXES, "part", "status", "reason", "n", "d", "threads", "solver_seed", "coreset", "key", "format")
+RUN_COLUMNS = (  # Those of the run table that are neither a field nor a measure.
+    *AXES,
+    *("part", "status", "reason", "n", "d", "threads", "solver_seed", "split_seed", "coreset", "key", "format"),
+)
 DIGEST_CHARACTERS = 16  # 64 bits: short enough to read, and no collision among billions of runs.
 
 
@@ -85,23 +88,28 @@ class Run:
     test_share: float
     scale: bool
     threads: int
+    split_seed: int | None = None  # None is the split that all seeds share.
 
     @classmethod
     def from_dict(cls, config: dict[str, Any]) -> "Run":
-        """The inverse of `dataclasses.asdict`."""
+        """The inverse of `to_dict`."""
         groups: dict[str, Any] = {group: Component(**config[group]) for group in GROUPS}
         groups["measures"] = tuple(Component(**each) for each in config["measures"])
         return cls(**config | groups)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values. The shared split goes unmentioned, as in the runs that release 0.1.0 stored."""
+        return {name: value for name, value in asdict(self).items() if name != "split_seed" or value is not None}
+
     @cached_property
     def identity(self) -> str:
         """Equal for equal configurations, whatever the data and code."""
-        return digest(asdict(self))
+        return digest(self.to_dict())
 
     @cached_property
     def problem_identity(self) -> str:
         """Equal for runs that can share their rows, reference fits and full-data sums."""
-        return digest(self.dataset.config, self.rows, self.test_share, self.scale, self.loss.config)
+        return digest(self.dataset.config, self.rows, self.test_share, self.scale, self.split_seed, self.loss.config)
 
     @property
     def solver_seed(self) -> int:
@@ -116,4 +124,5 @@ class Run:
         """The run's place on every axis, and its components' plain settings under names such as `loss.l2`."""
         labels = {group: getattr(self, group).label for group in GROUPS}
         fields = {f"{group}.{name}": value for group in GROUPS for name, value in getattr(self, group).fields().items()}
-        return labels | fields | {name: getattr(self, name) for name in (*SCALARS, "threads", "solver_seed")}
+        split = {} if self.split_seed is None else {"split_seed": self.split_seed}
+        return labels | fields | {name: getattr(self, name) for name in (*SCALARS, "threads", "solver_seed")} | split

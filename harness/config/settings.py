@@ -24,6 +24,8 @@ class Settings:
     results: Path = MISSING
     threads: int = MISSING
     time_limit: float = MISSING
+    resplit: bool = MISSING
+    artifacts: bool = MISSING
     figures: str = MISSING
     runner: dict[str, Any] = MISSING
     grid: dict[str, Any] = MISSING
@@ -35,6 +37,7 @@ class Experiment:
     """Composed settings, and the command line's changes to the grid: a key such as `loss.l2`, and its override."""
 
     name: str
+    option: str  # Of the group `experiment`.
     settings: Settings
     changes: dict[str, str]
     library: Library
@@ -76,4 +79,4 @@ def load(overrides: list[str], library: Library) -> Experiment:
         raise ConfigError(f"the name {name!r} is reserved for MLflow's files in {settings.results}; choose another")
     if settings.threads < 1 or not settings.time_limit > 0:
         raise ConfigError("threads and time_limit must be positive")
-    return Experiment(name, settings, changes, library)
+    return Experiment(name, chosen, settings, changes, library)

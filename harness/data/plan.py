@@ -24,7 +24,7 @@ def load_data(runs: list[Run]) -> dict[str, Split]:
             for run in uses:
                 bounds = _target_range(run.loss.create())
                 data[run.problem_identity] = splits(
-                    rows=run.rows, test_share=run.test_share, scale=run.scale, target_range=bounds
+                    rows=run.rows, test_share=run.test_share, scale=run.scale, target_range=bounds, seed=run.split_seed
                 )
         except (ValueError, OSError) as error:
             raise ConfigError(f"dataset {uses[0].dataset.label}: {error}") from error

@@ -8,7 +8,7 @@ import numpy as np
 from halver.harness.config.run import DIGEST_CHARACTERS
 from halver.harness.protocols import Table
 
-SPLIT_SEED = 0  # Fixed, so that every run on a data set sees the same rows and can share its reference fits.
+SPLIT_SEED = 0  # By default every run on a data set sees the same rows, and can share its reference fits.
 UNBOUNDED = (-np.inf, np.inf)
 MAX_TEST_ROWS = 20_000  # Accuracy is then known to about 0.3%, and scoring stays cheaper than building.
 
@@ -41,7 +41,13 @@ def fingerprint(*arrays: np.ndarray | None) -> str:
 
 
 def split(
-    table: Table, *, rows: int | None, test_share: float, scale: bool, target_range: tuple[float, float] = UNBOUNDED
+    table: Table,
+    *,
+    rows: int | None,
+    test_share: float,
+    scale: bool,
+    target_range: tuple[float, float] = UNBOUNDED,
+    seed: int | None = None,
 ) -> Split:
     """Shuffle, hold out a share, and keep at most `rows` of the rest for training.
 
@@ -54,7 +60,7 @@ def split(
     for name, column in (("label", table.label), ("target", table.target)):
         if column is not None and np.shape(column) != (len(X),):
             raise ValueError(f"{name} must have one value for each of the {len(X)} rows, not shape {np.shape(column)}")
-    order = np.random.default_rng(SPLIT_SEED).permutation(len(X))
+    order = np.random.default_rng(SPLIT_SEED if seed is None else seed % 2**64).permutation(len(X))
     held = int(test_share * len(X))
     train, test = order[held:][:rows], order[:held][:MAX_TEST_ROWS]
 

@@ -84,8 +84,11 @@ class Store:
                     current.append(record)
         return {record.run.identity: record for record in sorted(current, key=lambda record: record.finished)}
 
+    def coreset_file(self, record: StoredRun) -> Path:
+        return self.folder / "coresets" / f"{record.key}.npz"
+
     def _has_coreset(self, record: StoredRun) -> bool:
-        return coreset_digest(read_coreset(self.folder / "coresets" / f"{record.key}.npz")) == record.coreset
+        return coreset_digest(read_coreset(self.coreset_file(record))) == record.coreset
 
     def save(self, run: Run, data: Split, outcome: Outcome) -> StoredRun:
         n, d = data.train.X.shape
@@ -104,9 +107,9 @@ class Store:
             (self.folder / name).mkdir(exist_ok=True)
         if outcome.summary is not None:
             arrays: Any = {key: value for key, value in vars(outcome.summary).items() if isinstance(value, np.ndarray)}
-            with atomic_write(self.folder / "coresets" / f"{record.key}.npz") as file:
+            with atomic_write(self.coreset_file(record)) as file:
                 np.savez(file, format=FORMAT, **arrays)
-        stored = {"format": FORMAT, **asdict(record)}
+        stored = {"format": FORMAT, **asdict(record), "run": run.to_dict()}
         with atomic_write(self.folder / "runs" / f"{record.key}.json") as file:
             file.write(json.dumps(stored | {"checksum": digest(stored)}).encode())
         return record

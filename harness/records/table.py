@@ -14,7 +14,7 @@ FORMAT = 1  # Of the table, and of the records and coreset files that it is made
 TEXT_COLUMNS = ("part", *GROUPS, "status", "reason", "key", "coreset")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # Spreadsheets run a value that starts with one of these.
 FLOOR = 1e-16  # Float64's resolution. Smaller errors, zero and negative ones too, are shown at this value.
-ERRORS = {"max_discrepancy": "max discrepancy", "excess_loss": "excess loss"}
+ERRORS = {"max_discrepancy": "max discrepancy", "excess_loss": "excess loss", "worst_excess_loss": "worst excess loss"}
 TITLES = ERRORS | {
     "size": "coreset size",
     "build_seconds": "build time (s)",

@@ -4,20 +4,23 @@ import json
 import logging
 import os
 import re
+import shutil
 import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import yaml
 from filelock import FileLock
 from tqdm import tqdm
 
+from halver.harness.config.settings import Experiment
 from halver.harness.errors import ConfigError, without_passwords
 from halver.harness.records.environment import environment
-from halver.harness.records.store import StoredRun
+from halver.harness.records.store import Store, StoredRun
 from halver.harness.running.outcome import FAILURES
 
 # MLflow reads these when it is imported. The user's own values win.
@@ -95,16 +98,18 @@ def _renamed(values: Mapping[str, Any]) -> dict[str, Any]:
 class Tracker:
     """Logs each record exactly once. It stops trying once the store has failed, and the next sweep catches up."""
 
-    def __init__(self, results: Path, name: str) -> None:
+    def __init__(self, experiment: Experiment) -> None:
         self.failure = ""
         self._available = True
-        self._results = results
+        self._results = experiment.settings.results
+        self._store = Store(experiment.folder)
+        self._artifacts = experiment.settings.artifacts
         self._experiment = ""
         self._earlier: dict[str, list[Any]] = {}
-        self._environment = environment()
+        self._environment = environment(experiment.library.own)
         with self._attempt():
-            self._client = connect(results)
-            self._experiment = self._open(name)
+            self._client = connect(self._results)
+            self._experiment = self._open(experiment.name)
             for logged in self._search():
                 self._earlier.setdefault(logged.data.tags.get("identity", ""), []).append(logged)
 
@@ -142,10 +147,12 @@ class Tracker:
 
     def _open(self, name: str) -> str:
         experiment = self._client.get_experiment_by_name(name)
+        local = not os.environ.get("MLFLOW_TRACKING_URI")
+        artifacts = (self._store.folder / "artifacts").resolve().as_uri() if local else None
         if experiment is None:
-            local = not os.environ.get("MLFLOW_TRACKING_URI")
-            artifacts = (self._results / name / "artifacts").resolve().as_uri() if local else None
             return self._client.create_experiment(name, artifacts, _view_tags())
+        if self._artifacts and local and experiment.artifact_location != artifacts:
+            self._stop_artifacts(f"The results have moved, and MLflow would write to {experiment.artifact_location}")
         if experiment.lifecycle_stage == "deleted":
             self._client.restore_experiment(experiment.experiment_id)
         return experiment.experiment_id
@@ -159,10 +166,10 @@ class Tracker:
                 return
 
     def _create(self, record: StoredRun, part: str) -> None:
-        from mlflow.entities import Metric, Param
+        from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
         run, now = record.run, int(record.finished * 1000)
-        tags = self._environment | {f"config.{name}": json.dumps(value) for name, value in asdict(run).items()}
+        tags = self._environment | {f"config.{name}": json.dumps(value) for name, value in run.to_dict().items()}
         tags |= {name: getattr(record, name) for name in ("key", "data", "code", "coreset", "status", "reason")}
         tags |= {"identity": run.identity, "part": part, "stale": "false"}
         name = f"{run.solver.label} | {run.dataset.label} | {run.loss.label} | size {run.size} | seed {run.seed}"
@@ -174,4 +181,26 @@ class Tracker:
             metrics=[Metric(key, float(value), now, 0) for key, value in _renamed(numbers).items()],
             params=[Param(key, str(value)) for key, value in _renamed(run.parameters()).items()],
         )
+        source = json.dumps({"tags": run.dataset.config})
+        profile = json.dumps({"num_rows": record.metrics["n"], "num_columns": record.metrics["d"]})
+        dataset = Dataset(run.dataset.label[:MAX_NAME], record.data, "code", source, profile=profile)
+        self._client.log_inputs(run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
+        if self._artifacts:
+            self._attach(run_id, record)
         self._client.set_terminated(run_id, "FAILED" if record.status in FAILURES else "FINISHED", now)
+
+    def _attach(self, run_id: str, record: StoredRun) -> None:
+        """A store may take runs and yet have nowhere for their files, so a failure here stops only the files."""
+        try:
+            with TemporaryDirectory() as folder:
+                config = yaml.safe_dump(record.run.to_dict(), sort_keys=False, allow_unicode=True)
+                Path(folder, "config.yaml").write_text(config, encoding="utf-8")
+                if record.coreset:
+                    shutil.copyfile(self._store.coreset_file(record), Path(folder, "coreset.npz"))
+                self._client.log_artifacts(run_id, folder)
+        except Exception as error:
+            self._stop_artifacts(f"{type(error).__name__}: {error}")
+
+    def _stop_artifacts(self, reason: str) -> None:
+        self._artifacts = False
+        tqdm.write(f"Runs are logged without their artifacts. {without_passwords(reason)}", file=sys.stderr)

@@ -10,7 +10,8 @@ from halver.harness.protocols import Metrics, Solver, Summary, Task
 
 TOTAL_FACTOR = 1.5  # By which any solver's weights may miss n. Those of kernel quadrature are not normalised.
 STANDARD_ERRORS = 4
-JUDGED = ("max_discrepancy", "upper_bound", "excess_loss")  # Solvers are ranked by these, so none may report its own.
+# Solvers are ranked by these, so none may report its own.
+JUDGED = ("max_discrepancy", "upper_bound", "excess_loss", "worst_excess_loss")
 
 
 def checked_summary(built: Any, solver: Solver, task: Task) -> Summary:

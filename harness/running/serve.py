@@ -1,8 +1,12 @@
-"""The worker process: it reads runs from standard input, and writes their outcomes to standard output."""
+"""The worker process: it reads runs from standard input, and writes their outcomes to standard output.
+
+Its arguments are the folders from which its parent imports.
+"""
 
 import os
 import pickle
 import queue
+import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +31,7 @@ def serve() -> None:
     from halver.harness.config.library import allow_imports_from
     from halver.harness.running.execute import Executor, entry_points
 
-    allow_imports_from(Path.cwd())
+    allow_imports_from([str(Path.cwd()), *sys.argv[1:]])
     threading.Thread(target=listen, daemon=True).start()
     execute, data = Executor(), None
     while True:

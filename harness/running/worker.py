@@ -56,7 +56,7 @@ class Worker:
         inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
         # -P keeps files in the current folder from hiding libraries. A new session keeps Ctrl-C for the parent.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "halver.harness.running.serve"],
+            [sys.executable, "-P", "-m", "halver.harness.running.serve", *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=inherited | dict.fromkeys(THREAD_VARIABLES, str(threads)),

@@ -12,6 +12,7 @@ from scipy.special import expit
 from halver.harness.protocols import Summary
 from halver.harness.training.hinge import fit_hinge
 from halver.harness.training.models import Centres, Linear, Model, Subspace
+from halver.harness.training.own import fit_own
 from halver.harness.training.regression import fit_deviance, fit_huber, fit_quantile
 from halver.solvers import (
     Covariance,
@@ -88,6 +89,19 @@ def _least_squares(loss: Any, rows: Any, seed: int) -> Linear:
     return Linear(loss, np.linalg.lstsq(_with_intercept(rows.X) * root[:, None], rows.y * root)[0][None])
 
 
+@dataclass(frozen=True)
+class Ridge(LeastSquares):
+    """Least squares with the penalty of the other linear models."""
+
+    l2: float = 1.0  # type: ignore[misc]
+
+
+def _ridge(loss: Any, rows: Any, seed: int) -> Linear:
+    root, d = np.sqrt(rows.weights), rows.X.shape[1]
+    Z = np.vstack([_with_intercept(rows.X) * root[:, None], np.sqrt(loss.l2 / 2) * np.eye(d, d + 1)])
+    return Linear(loss, np.linalg.lstsq(Z, np.append(rows.y * root, np.zeros(d)))[0][None])
+
+
 def _deviance(loss: Any, rows: Any, seed: int) -> Linear:
     power = loss.power if isinstance(loss, Tweedie) else 1 if isinstance(loss, Poisson) else 2
     return Linear(loss, fit_deviance(_with_intercept(rows.X), rows.y, rows.weights, loss.l2, power)[None])
@@ -114,11 +128,12 @@ def _components(loss: Any, rows: Summary, seed: int) -> Subspace:
     return Subspace(directions[:, : min(MAX_COMPONENTS, len(directions) // 2)])
 
 
-FITS: dict[type, Callable[[Any, Summary, int], Model]] = {
+FITS: dict[type, Callable[[Any, Summary, int], Model | None]] = {
     Logistic: _logistic,
     Sigmoid: _sigmoid,
     Hinge: _hinge,
     LeastSquares: _least_squares,
+    Ridge: _ridge,
     Poisson: _deviance,
     Gamma: _deviance,
     Tweedie: _deviance,
@@ -131,8 +146,7 @@ FITS: dict[type, Callable[[Any, Summary, int], Model]] = {
 
 @dataclass(frozen=True)
 class Exact:
-    """Minimises the loss itself. It knows no model for a user's own loss, whose runs then lack training metrics."""
+    """Minimises the loss itself. It has no model for a loss that is not one to be minimised."""
 
     def fit(self, loss: Loss, rows: Summary, seed: int) -> Model | None:
-        fit = FITS.get(type(loss))
-        return fit(loss, rows, seed) if fit else None
+        return FITS.get(type(loss), fit_own)(loss, rows, seed)

@@ -56,6 +56,21 @@ class Linear(Model):
 
 
 @dataclass(frozen=True)
+class Query(Model):
+    """The best query of a user's own loss, whose layout only that loss knows."""
+
+    loss: Loss
+    query: np.ndarray
+    penalty: float = 0.0
+
+    def losses(self, X: np.ndarray, y: Any) -> np.ndarray:
+        return np.asarray(self.loss.values(X, y, self.query[None]))[:, 0]
+
+    def distance(self, reference: "Query") -> float:
+        return _relative(self.query, reference.query)
+
+
+@dataclass(frozen=True)
 class Centres(Model):
     """A k-means solution."""
 

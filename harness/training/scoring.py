@@ -40,7 +40,7 @@ class Training:
         if exact and isinstance(problem.loss, Kernel):
             return density_scorer(problem, problem.loss)
         reference = reference_model(problem, getattr(self.trainer, "reference", self.trainer))
-        if reference is None and exact:  # It is the default, so a user's own loss must not be skipped for it.
+        if reference is None and exact:  # It is the default, so a loss with no model must not be skipped for it.
             return lambda summary, seed: {}
         if reference is None:
             raise Skip(f"the {type(self.trainer).__name__} trainer has no model for {type(problem.loss).__name__}")

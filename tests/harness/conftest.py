@@ -119,7 +119,7 @@ def lab(tmp_path, monkeypatch, empty_database):
     yield lab
     for process in lab.processes:
         process.kill()
-    for path in folder.iterdir():  # The next test's modules may have the same names.
+    for path in folder.rglob("*.py"):  # The next test's modules may have the same names.
         if str(folder) in str(getattr(sys.modules.get(path.stem), "__file__", "")):
             del sys.modules[path.stem]
     assert list(tmp_path.iterdir()) == [folder]

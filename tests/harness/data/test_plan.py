@@ -49,3 +49,10 @@ def test_a_target_outside_the_range_skips_the_run(runs):
         "mixture: the target must be at least 0 for Bounded",
         "mixture: the target must be at least 0 and at most 1 for Bounded",
     ]
+
+
+def test_seeds_vary_the_split_only_when_asked(runs):
+    seeded = [replace(runs[0], seed=seed, split_seed=split) for seed, split in ((0, None), (1, None), (0, 0), (-1, -1))]
+    data = load_data(seeded)
+    first, shared, zero, other = (data[run.problem_identity].fingerprint for run in seeded)
+    assert first == shared == zero != other
