@@ -1,1 +1,1 @@
-"""Other libraries' coreset algorithms as solvers, each at its best settings. All serve the Gaussian kernel alone."""
+"""Other people's coreset algorithms as solvers, each at its best settings: their libraries, or else their papers."""

@@ -1,0 +1,6 @@
+# Greedy iterative geodesic ascent.
+_target_: halver.harness.peers.giga.Giga
+steps: 10
+refit: true
+emphasis: 100.0
+candidates: 20000
