@@ -22,6 +22,7 @@ from ..numerics.arrays import Array
 from ..numerics.linalg import second_moment, with_intercept
 from ..numerics.parallel import each, serial_blas
 from ..offline import compress
+from .objectives import loss_of
 from .training import Chooser, Chosen, for_all, matrix_for, with_class_weights
 
 LEAST_ROWS = 4  # In a held-out fold's coreset, for each parameter. With fewer, whole folds are compressed.
@@ -55,7 +56,8 @@ def merged_coresets(
     places = np.linspace(0, len(models) - 1, MATCHED).round().astype(int)
 
     def losses_on(total_weight: float) -> list[Any]:
-        return sorted((chooser.loss_for(model, total_weight) for model in models), key=lambda loss: loss.l2)
+        losses: list[Any] = [loss_of(model, total_weight) for model in models]
+        return sorted(losses, key=lambda loss: loss.l2)
 
     def compressed(test: Array) -> tuple[Array, Array]:
         own: Any = for_all(losses_on(weights[test].sum() * others))

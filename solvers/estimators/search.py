@@ -3,15 +3,16 @@
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from numbers import Number
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
@@ -20,6 +21,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..numerics.arrays import Array
+from ..numerics.parallel import each, serial_blas
 from .learners import aim_of
 from .merging import Fold, merged_coresets
 from .objectives import loss_of
@@ -201,20 +203,33 @@ class _Trial:
         if steps is not None and self.named:
             given = {name: steps.transform(rows) for name, rows in given.items()}
 
-        def outcome(estimator: Any) -> Outcome:
+        def fitted(estimator: Any) -> Outcome:
             start = time.perf_counter()
-            try:
-                model = chosen.fitted(model_of(estimator))
-                fitted = time.perf_counter()
-                scored = model if self.named else assembled(estimator, steps, model)
-                scores = {name: self._score(scored, given[name], y[at], weights[at]) for name, at in parts.items()}
-            except Exception as error:
-                return self._failed(error)
-            return scores | {"fit_time": shared_seconds + fitted - start, "score_time": time.perf_counter() - fitted}
+            model = chosen.fitted(model_of(estimator))
+            whole = model if self.named else assembled(estimator, steps, model)
+            return {"model": whole, "fit_time": shared_seconds + time.perf_counter() - start}
 
-        first = outcome(estimators[0])
-        with config_context(assume_finite="error" not in first):  # The first has had these rows checked.
-            return [first, *map(outcome, estimators[1:])]
+        def scored(fit: Outcome) -> Outcome:
+            if "error" in fit:
+                return fit
+            start = time.perf_counter()
+            scores = {name: self._score(fit["model"], given[name], y[at], weights[at]) for name, at in parts.items()}
+            return scores | {"fit_time": fit["fit_time"], "score_time": time.perf_counter() - start}
+
+        fits = map(partial(self._tried, fitted), estimators)
+        if not self.named or loss_of(model_of(estimators[0]), 1.0) is None:
+            return [self._tried(scored, fit) for fit in fits]
+        # Scoring takes most of a linear model's time, and is safe on threads. The first has the rows checked.
+        first = self._tried(scored, next(fits))
+        quickly = config_context(**get_config() | {"assume_finite": "error" not in first})(scored)
+        with serial_blas():
+            return [first, *each(partial(self._tried, quickly), list(fits))]
+
+    def _tried(self, step: Callable[[Any], Outcome], given: Any) -> Outcome:
+        try:
+            return step(given)
+        except Exception as error:
+            return self._failed(error)
 
     def _score(self, estimator: Any, X: Any, y: Array, weights: Array) -> Any:
         scores = self.scorer(estimator, X, y, **({"sample_weight": weights} if self.weighted else {}))
