@@ -23,6 +23,11 @@ def test_library(run_examples):
     assert (len(names["week"]), len(names["robust"]), len(names["moments"])) == (256, 128, 128)
 
 
+def test_learners(run_examples):
+    names = run_examples("docs/learners.md", languages=())
+    assert names["model"].score(names["X"], names["y"]) > 0.72
+
+
 def test_experiments(run_examples):
     run_examples("docs/experiments.md")
     assert set(read_table(Path("results/smoke"))["status"]) == {"ok"}

@@ -13,6 +13,7 @@ BENCHMARKS = {
     "grid": "time and extra memory of every loss, method and operation, across n, d and size",
     "inputs": "time and extra memory of arrays, sparse matrices, frames and files, small and large",
     "search": "`CoresetSearchCV` beside GridSearchCV, HalvingGridSearchCV and LogisticRegressionCV",
+    "learners": "a Learner's time and memory beside one fit of boosted trees, and its search beside scikit-learn's",
     "startup": "first compilation, whole-process start-up, and a sweep's overhead for each run",
     "parquet": "2 and 20 million rows through `halver compress`, in one process and on two Dask workers",
     "limits": "single calls against this machine's arithmetic and memory bandwidth",

@@ -19,6 +19,7 @@ LOSSES = {
     "tweedie": ("Tweedie", ("power", "l2")),
     "huber": ("Huber", ("delta", "l2")),
     "quantile": ("Quantile", ("level", "l2")),
+    "trees": ("Learner", ("predict",)),
     "covariance": ("Covariance", ()),
     "kmeans": ("KMeans", ("k",)),
     "gaussian-kernel": ("GaussianKernel", ("bandwidth",)),
@@ -96,6 +97,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--power", type=float, help="of tweedie: 1 is poisson, 2 is gamma, and between them the target may be 0")
     add("--delta", type=float, help="the residual at which huber turns from squared to linear (default: 1)")
     add("--level", type=float, help="of quantile, between 0 and 1 (default: 0.5)")
+    add(
+        "--predict",
+        choices=["classes", "numbers"],
+        help="what the target of trees holds (default: classes if it is text or a few whole numbers)",
+    )
     add("--k", type=_at_least(1), help="number of k-means centres")
     add("--bandwidth", type=float, help="of a kernel (default: by the median distance between rows)")
     add("--standardize", action="store_true", help="for models that will be given numeric columns of unit variance")
@@ -106,7 +112,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--positive", metavar="CLASS", help="tell this class from all the others, not each class from each")
     add("--features", **many, help="use only these (default: all that are usable)")
     add("--ignore", **many, help="carry these along without using them")
-    add("--text", **many, help="one-hot encode these whatever they hold, empty values too")
+    add("--text", **many, help="read these as levels whatever they hold, empty values too")
     add(
         "--weights",
         metavar="COLUMN",
@@ -119,7 +125,11 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help=f"text with more is not used (default: {MAX_LEVELS}, or ROWS for a linear model if the levels recur)",
     )
-    add("--drop-missing", action="store_true", help="drop and count rows with missing values (default: refuse them)")
+    add(
+        "--drop-missing",
+        action="store_true",
+        help="drop and count rows with missing values (default: refuse them; trees take missing features)",
+    )
 
     add = parser.add_argument_group("form of a text file (found from the file unless given)").add_argument
     add("--delimiter", type=lambda text: "\t" if text in ("tab", "\\t") else text, metavar="CHARACTER", help="or 'tab'")

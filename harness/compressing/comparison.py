@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from halver.harness.cluster.profile import Profile
-from halver.solvers import Coreset, Covariance, Kernel, LinearModel, Loss, compress, fit
+from halver.harness.compressing.trees import held_out_losses
+from halver.solvers import Coreset, Covariance, Kernel, Learner, LinearModel, Loss, compress, fit
 
 SAMPLES = 3
 """Uniform samples, of which the median counts: one unlucky sample would flatter the coreset."""
@@ -39,6 +40,9 @@ def compare(loss: Loss, core: Coreset, reference: Coreset, pool: Coreset, *, cla
     `reference` is all the rows or a larger coreset of them, and `pool` is all the rows or a larger uniform sample.
     """
     rng = np.random.default_rng([seed, STREAM])
+    if isinstance(loss, Learner):
+        figures = held_out_losses(loss, core, pool, SAMPLES, rng)
+        return Comparison(lambda _: np.zeros(1), lambda _: dict(figures))
     draw = partial(compress, pool.X, pool.y, sample_weight=pool.weights, size=len(core), loss=loss, method="uniform")
     samples = [draw(seed=own) for own in rng.integers(2**32, size=SAMPLES).tolist()]
     if isinstance(loss, Covariance):

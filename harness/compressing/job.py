@@ -88,7 +88,8 @@ def compress_parts(
     blocks, sums, dropped = zip(*passes.map(fetch, parts, doing="measuring"), strict=True)
     figures = comparison.figures(np.asarray(sum(sums)))
     if "loss_from_all_rows" in figures:
-        figures["all_rows_is_estimate"] = len(reference) < sum(choice.counts)
+        is_sketched = len(reference) < sum(choice.counts)
+        figures["all_rows_is_estimate"] = is_sketched or figures.get("all_rows_is_estimate", False)
     rows = pa.concat_tables((pa.Table.from_batches([block]) for block in chain(*blocks)), promote_options="permissive")
     return Compressed(job, rows, core.weights, sum(choice.counts), sum(dropped, Dropped()), figures)
 
@@ -171,6 +172,10 @@ def _choose_from(sketched: Sketched) -> _Choice:
     return _Choice(ours.coreset(), ours.held(), uniform.held(), sketched.counts)
 
 
+def _are_same(first: Any, second: Any) -> bool:
+    return not (first != second).sum() if sparse.issparse(first) else np.array_equal(first, second, equal_nan=True)
+
+
 def _fetch(
     encoder: Encoder, names: list[str], core: Coreset, starts: np.ndarray, comparison: Comparison, part: Part
 ) -> tuple[list[pa.RecordBatch], Any, Dropped]:
@@ -180,7 +185,7 @@ def _fetch(
     for block in part.encoded(encoder, names):
         here = slice(*np.searchsorted(core.indices, [start, start + len(block.y)]))
         chosen = core.indices[here] - start
-        if (block.X[chosen] != core.X[here]).sum():
+        if not _are_same(block.X[chosen], core.X[here]):
             raise ValueError(f"{part.source.label}: {CHANGED}")
         if len(chosen):
             rows.append(block.original.take(to_arrow(chosen)))

@@ -8,7 +8,7 @@ from halver.harness.compressing.job import Compressed
 from halver.harness.files.encoding.encoder import Encoder
 from halver.harness.files.encoding.roles import listed
 from halver.harness.files.encoding.table import FileTable
-from halver.solvers import Covariance, LinearModel
+from halver.solvers import Covariance, Learner, LinearModel
 
 VERSION = 1
 
@@ -21,7 +21,7 @@ def as_json(table: FileTable, result: Compressed, loss_name: str) -> dict[str, A
         "format": "halver-report",
         "version": VERSION,
         "loss": loss_name,
-        "parameters": vars(result.job.loss),
+        "parameters": _parameters(result),
         "rows_in": result.rows_used + result.dropped.rows,
         "rows_used": result.rows_used,
         "rows_out": len(result.weights),
@@ -35,6 +35,12 @@ def as_json(table: FileTable, result: Compressed, loss_name: str) -> dict[str, A
         "positive": None if encoder.positive is None else classes[encoder.positive],
         **result.figures,
     }
+
+
+def _parameters(result: Compressed) -> dict[str, Any]:
+    if isinstance(result.job.loss, Learner):
+        return {"predict": "classes" if result.job.encoder.classes else "numbers"}
+    return vars(result.job.loss)
 
 
 def _scaling(encoder: Encoder) -> dict[str, Any]:
@@ -67,23 +73,32 @@ def _reading(table: FileTable) -> Iterator[str]:
     numeric = [column.name for column in encoder.features if not column.is_text]
     text = [column.name for column in encoder.features if column.is_text]
     one_hot = sum(column.width for column in encoder.features if column.is_text)
+    numbers = sum(column.width for column in encoder.features if not column.is_text)
     if numeric:
-        yield f"Numeric features ({encoder.width - one_hot:,}): {listed(numeric)}."
+        yield f"Numeric features ({numbers:,}): {listed(numeric)}."
     if text:
-        yield f"Text features ({len(text)}, one-hot in {one_hot:,} columns): {listed(text)}."
+        form = "as categories" if encoder.as_given else f"one-hot in {one_hot:,} columns"
+        yield f"Text features ({len(text)}, {form}): {listed(text)}."
     yield from table.unused_lines()
     if encoder.target is not None and encoder.positive is not None:
         yield f"Target {encoder.target.name!r}: {encoder.classes[encoder.positive]!r} against the rest."
     elif encoder.target is not None and encoder.classes:
         yield f"Target {encoder.target.name!r}, {len(encoder.classes)} classes: {listed(encoder.classes)}."
+    elif encoder.target is not None and encoder.as_given:
+        yield f"Target {encoder.target.name!r}: numbers."
 
 
 def _figures(result: Compressed) -> Iterator[str]:
     figures = result.figures
-    if "loss_from_output" in figures:
+    if not figures:
+        yield "Too few rows or classes are left to compare the output on."
+    elif "loss_from_output" in figures:
         estimate = " (an estimate from a larger coreset; it errs high)" if figures["all_rows_is_estimate"] else ""
         penalty = ", each at its best penalty" if isinstance(result.job.loss, LinearModel) else ""
-        yield f"Mean loss on all {result.rows_used:,} rows used, of a model fitted to"
+        if "rows_scored" in figures:
+            yield f"Mean loss on {figures['rows_scored']:,} held-out rows, of trees that stop early, fitted to"
+        else:
+            yield f"Mean loss on all {result.rows_used:,} rows used, of a model fitted to"
         yield f"  all rows:          {figures['loss_from_all_rows']:.6g}{estimate}"
         yield f"  the output:        {figures['loss_from_output']:.6g}"
         yield f"  a uniform sample:  {figures['loss_from_uniform']:.6g} (median of {SAMPLES}{penalty})"

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from halver import solvers
-from halver.harness.compressing import report
+from halver.harness.compressing import report, trees
 from halver.harness.compressing.job import Job, compress_parts
 from halver.harness.compressing.passes import passes_on
 from halver.harness.files import writing
@@ -29,9 +29,14 @@ STANDARD_INPUT = Path("-")
 def run(options: Namespace, loss_class: str, parameters: Sequence[str]) -> None:
     """Do what the options ask. Bad input raises ValueError, and then nothing is written."""
     given = {name: getattr(options, name) for name in parameters}
-    loss = getattr(solvers, loss_class)(**{name: value for name, value in given.items() if value is not None})
-    if options.positive is not None and loss.target == "none":
-        raise ValueError(f"--positive does not apply to --loss {options.loss}")
+    loss: Any = None  # That of trees follows from the table.
+    if loss_class != "Learner":
+        loss = getattr(solvers, loss_class)(**{name: value for name, value in given.items() if value is not None})
+    target = trees.TARGETS[options.predict] if loss is None else loss.target
+    if options.positive is not None and (target == "none" or options.predict == "numbers"):
+        raise ValueError(f"--positive does not apply to --loss {options.loss}" + " of numbers" * (loss is None))
+    if options.standardize and loss is None:
+        raise ValueError("--standardize does not apply to --loss trees, which no scaling changes")
     inputs = [Path("/dev/stdin") if path == STANDARD_INPUT else path for path in options.files]
     if options.output != writing.STANDARD_OUTPUT:
         writing.check_destination(options.output, inputs)
@@ -42,15 +47,18 @@ def run(options: Namespace, loss_class: str, parameters: Sequence[str]) -> None:
         table = survey(
             sources,
             _roles(options, names, loss),
-            target=loss.target,
+            target=target,
             mapper=partial(passes.map, doing="finding levels"),
         )
         writing.check_weight_name(options.weight_name, names, table.encoder.weights)
         # With the features in a fixed order, the same rows are chosen however the file's columns are arranged.
         features = sorted(table.encoder.features, key=lambda column: column.name.casefold())
-        encoder = replace(table.encoder, features=tuple(features)).for_loss(loss)
+        encoder = replace(table.encoder, features=tuple(features))
+        if loss is None:
+            encoder, loss = trees.with_learner(encoder, options.predict, options.size)
+            table = replace(table, encoder=replace(table.encoder, target=encoder.target).for_loss(loss))
         job = Job(
-            encoder=encoder,
+            encoder=encoder.for_loss(loss),
             size=options.size,
             loss=loss,
             method=options.method,
@@ -89,7 +97,7 @@ def _opened(options: Namespace) -> Iterator[list[Source]]:
         yield open_sources(paths, Format.of(options), labels=labels)
 
 
-def _roles(options: Namespace, names: Sequence[str], loss: solvers.Loss) -> Roles:
+def _roles(options: Namespace, names: Sequence[str], loss: solvers.Loss | None) -> Roles:
     def split(lists: list[str]) -> tuple[str, ...]:
         return tuple(name for text in lists for name in ([text] if text in names else text.split(",")))
 

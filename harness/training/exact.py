@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from halver.harness.protocols import Summary
 from halver.harness.training.hinge import fit_hinge
-from halver.harness.training.models import Centres, Linear, Model, Subspace
+from halver.harness.training.models import Centres, Estimated, Linear, Model, Subspace, relative_weights, seeded
 from halver.harness.training.own import fit_own
 from halver.harness.training.regression import fit_deviance, fit_huber, fit_quantile
 from halver.solvers import (
@@ -20,6 +20,7 @@ from halver.solvers import (
     Hinge,
     Huber,
     KMeans,
+    Learner,
     LeastSquares,
     Logistic,
     Loss,
@@ -128,6 +129,14 @@ def _components(loss: Any, rows: Summary, seed: int) -> Subspace:
     return Subspace(directions[:, : min(MAX_COMPONENTS, len(directions) // 2)])
 
 
+def _estimator(loss: Any, rows: Summary, seed: int) -> Estimated:
+    """A learner's own estimator, with the settings that it has."""
+    weights = relative_weights(rows)
+    with warnings.catch_warnings(action="ignore"):
+        model = seeded(loss.estimator, seed)
+        return Estimated(model.fit(rows.X, rows.y, **({} if weights is None else {"sample_weight": weights})))
+
+
 FITS: dict[type, Callable[[Any, Summary, int], Model | None]] = {
     Logistic: _logistic,
     Sigmoid: _sigmoid,
@@ -141,6 +150,7 @@ FITS: dict[type, Callable[[Any, Summary, int], Model | None]] = {
     Quantile: _quantile,
     KMeans: _kmeans,
     Covariance: _components,
+    Learner: _estimator,
 }
 
 

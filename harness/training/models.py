@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from halver.solvers import Loss
+from halver.solvers import Learner, Loss
 
 
 class Model(Protocol):
@@ -97,3 +97,30 @@ class Subspace(Model):
 
     def distance(self, reference: "Subspace") -> float:
         return _relative(self.basis @ self.basis.T, reference.basis @ reference.basis.T)
+
+
+@dataclass(frozen=True)
+class Estimated(Model):
+    """A fitted estimator, scored by its log loss or squared error."""
+
+    estimator: Any
+    penalty: float = 0.0
+
+    def losses(self, X: np.ndarray, y: Any) -> np.ndarray:
+        return Learner(self.estimator).values(X, y, [self.estimator])[:, 0]
+
+    def classify(self, X: np.ndarray) -> np.ndarray | None:
+        return self.estimator.predict(X) if hasattr(self.estimator, "classes_") else None
+
+
+def relative_weights(rows: Any) -> np.ndarray | None:
+    """With a mean of 1, for which estimators' defaults are made. None if they are equal, which is quicker."""
+    return None if np.allclose(rows.weights, rows.weights[0]) else rows.weights / rows.weights.mean()
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with this seed in all its parts."""
+    from sklearn.base import clone
+
+    seeds = {name: seed for name in estimator.get_params() if name.endswith("random_state")}
+    return clone(estimator).set_params(**seeds)

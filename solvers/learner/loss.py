@@ -77,7 +77,7 @@ class Learner(Loss):
         else:
             trainee = Trainee(self.estimator)
             sample = thinned(rows, max(TEACHER_ROWS, 4 * size), rng)
-            teacher = trainee.fit(sample, settings.for_teacher(self.estimator, len(sample)), rng)
+            teacher = trainee.fit(sample, settings.for_teacher(self.estimator, len(sample), rows.classes), rng)
         return Gradients(teacher, rows, size, rng, progress=self.progress)
 
     def selector(self, request: Request) -> Selector | None:

@@ -141,7 +141,7 @@ class Trainee:
         with _running(self.estimator, "fit"), warnings.catch_warnings(action="ignore"):
             model = clone(self.estimator).set_params(**changes | settings.for_every_fit(self.estimator, rng))
             model.fit(_columns(rows, model), y, **weights)
-        return Predictor(model, codes)
+        return Predictor(model.set_params(**settings.for_predicting(model)), codes)
 
     def _trainable(self, rows: Rows, rng: np.random.Generator) -> Rows:
         """The rows, with repeats in place of weights that the estimator cannot take, and of a class's only row."""

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ..numerics.parallel import thread_count
+
 TEACHER_ROUNDS = 3  # A booster that can stop early may go on this many times as long.
-STOPPING_ROWS = 500  # Fewer rows cannot spare enough to say when to stop.
+STOPPING_ROWS, STOPPING_CLASS_ROWS = 500, 20  # Fewer, in all or for each class, cannot spare any to say when to stop.
 TEACHER_NEIGHBOURS = 20  # A forest's leaves and a neighbourhood average this many rows, or they repeat the labels.
 
 STUDENT_LEAVES = (8, 31)
@@ -33,14 +35,14 @@ def last_step(estimator: Any) -> tuple[str, Any]:
     return f"{name}__{prefix}", model
 
 
-def for_teacher(estimator: Any, rows: int) -> dict[str, Any]:
+def for_teacher(estimator: Any, rows: int, classes: int) -> dict[str, Any]:
     """Changes that bring the predictions on the training rows near those that unseen rows would get."""
     params = last_step(estimator)[1].get_params(deep=False)
     if not _boosts(params):
         least = min(TEACHER_NEIGHBOURS, rows // 10)
         names = ("min_samples_leaf", "n_neighbors")
         return _changes(estimator, dict.fromkeys(names, lambda own: max(own, least) if own >= 1 else own))
-    if "n_iter_no_change" not in params or rows < STOPPING_ROWS:
+    if "n_iter_no_change" not in params or rows < max(STOPPING_ROWS, STOPPING_CLASS_ROWS * classes):
         return {}
     return _changes(
         estimator,
@@ -83,9 +85,14 @@ def for_every_fit(estimator: Any, rng: np.random.Generator) -> dict[str, Any]:
     params = estimator.get_params()
     changes: dict[str, Any] = {name: int(rng.integers(2**31)) for name in params if name.endswith("random_state")}
     prefix, model = last_step(estimator)
-    if "num_leaves" in model.get_params(deep=False):  # LightGBM talks unless it is told otherwise.
-        changes[f"{prefix}verbose"] = -1
+    if "num_leaves" in model.get_params(deep=False):  # Unless told, LightGBM talks, and takes every core.
+        changes |= {f"{prefix}verbose": -1, f"{prefix}n_jobs": model.n_jobs or thread_count()}
     return _changes(estimator, {"verbose": lambda _: 0, "early_stopping_rounds": lambda _: None}) | changes
+
+
+def for_predicting(estimator: Any) -> dict[str, Any]:
+    """Blocks of rows are predicted on threads already."""
+    return _changes(estimator, {"n_jobs": lambda _: 1})
 
 
 def _boosts(params: dict[str, Any]) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..chain.classes import SAFE
 from ..chain.selection import Choice
 from ..compactors.pool import Instance
 from ..data.rows import Rows
@@ -32,7 +33,12 @@ def thin(rows: Rows, size: int, rng: np.random.Generator) -> Choice:
     mass = rows.class_totals(rows.weights)
     even = mass.sum() / np.count_nonzero(mass)
     importance = np.maximum(1, SCARCE * even / np.where(mass > 0, mass, even))
-    return sample(rows.weights, importance[rows.y], size, rng)
+    expected = size * mass * importance / (mass @ importance)
+    per_row = importance[rows.y]
+    for label in np.flatnonzero((mass > 0) & (expected < SAFE)):  # One row is made certain, so that the class is kept.
+        row = rng.choice(np.flatnonzero(rows.y == label))
+        per_row[row] = size * (mass @ importance) / rows.weights[row]
+    return sample(rows.weights, per_row, size, rng)
 
 
 @dataclass(frozen=True)

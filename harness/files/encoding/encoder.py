@@ -85,9 +85,10 @@ class Encoder:
     drop_missing: bool
     scaling: tuple[np.ndarray, np.ndarray] | None = None  # what X is then shifted and divided by
     model: LinearModel | None = None  # the loss, if it is a linear one: it may limit the target, and take a sparse X
+    as_given: bool = False  # whether text is one column of codes, and a feature may be missing
 
     def for_loss(self, loss: Loss) -> "Encoder":
-        return replace(self, model=loss if isinstance(loss, LinearModel) else None)
+        return replace(self, model=loss if isinstance(loss, LinearModel) else None, as_given=loss.as_given)
 
     @property
     def is_sparse(self) -> bool:
@@ -104,7 +105,7 @@ class Encoder:
 
     @property
     def width(self) -> int:
-        return sum(column.width for column in self.features)
+        return sum(1 if self.as_given and column.is_text else column.width for column in self.features)
 
     @property
     def used(self) -> list[Column]:
@@ -122,6 +123,8 @@ class Encoder:
     def encode(self, block: pa.RecordBatch, notation: values.Notation, *, rows_before: int) -> Encoded:
         numbers = {column.name: _checked(column, block[column.name], notation, rows_before) for column in self.used}
         missing = {name: ~np.isfinite(column) for name, column in numbers.items()}
+        if self.as_given and not self.drop_missing:
+            missing |= {column.name: np.isinf(numbers[column.name]) for column in self.features}
         usable = ~np.any(list(missing.values()), axis=0)
         if not usable.all() and not self.drop_missing:
             row = int(usable.argmin())
@@ -163,6 +166,8 @@ class Encoder:
             if is_packed:
                 matrices = [unpacked(block[column.name], column.width) for column in columns]
                 parts += matrices if self.is_sparse else [matrix.toarray() for matrix in matrices]
+            elif self.as_given:
+                parts.append(np.column_stack([numbers[column.name] for column in columns]))
             else:
                 names = tuple(column.name for column in columns)
                 encoding = Encoding(names, {column.name: column.levels for column in columns if column.is_text}, {})

@@ -25,6 +25,7 @@ PAGE = Path(__file__).parents[3] / "docs/performance.md"
         ("grid", "seconds"),
         ("inputs", "seconds"),
         ("search", "regret"),
+        ("learners", "seconds"),
         ("startup", "seconds"),
         ("parquet", "excess loss"),
         ("limits", "% of limit"),

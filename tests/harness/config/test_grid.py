@@ -30,10 +30,10 @@ def test_every_packaged_experiment_expands_into_runs_that_survive_json(name):
     assert Run.from_dict(json.loads(json.dumps(asdict(run)))).identity == run.identity
 
 
-def test_the_default_experiment_covers_every_loss_and_method():
+def test_the_default_experiment_covers_every_method_and_every_loss_but_learners():
     runs = runs_of()
     assert len(runs) >= 200
-    assert {run.loss.label for run in runs} >= set(PACKAGED.names("loss"))
+    assert {run.loss.label for run in (*runs, *runs_of("experiment=learners"))} >= set(PACKAGED.names("loss"))
     assert {run.solver.label for run in runs} == {"uniform", "sensitivity", "discrepancy", "hybrid"}
 
 

@@ -13,6 +13,8 @@ from halver.harness.data import packaged, synthetic
         (packaged.Diamonds(predict="cut"), (53_940, 8), 5),
         (packaged.Shuttle(), (49_097, 9), 2),
         (packaged.Randhie(), (20_190, 9), 2),
+        (packaged.Weather(), (25_654, 8), 2),
+        (packaged.Housing(), (7_126, 6), 2),
         (packaged.Mnist5k(predict="digit"), (5_000, 784), 10),
         (packaged.BreastCancer(), (569, 30), 2),
         (synthetic.Mixture(n=500, d=4, classes=3, clusters=3, spread=1), (500, 4), 3),

@@ -79,6 +79,13 @@ def test_a_class_of_one_row_survives_early_stopping(classifier, table):
     assert 3 in h.compress(X, y, size=40, loss=h.Learner(classifier), effort="low").indices
 
 
+def test_a_stream_in_small_buffers_keeps_each_of_many_classes(rng):
+    sketch = h.Sketch(size=60, loss=h.Learner(TREE), buffer=512)
+    for _ in range(10):
+        sketch.update(rng.normal(size=(600, 2)), rng.permutation(np.r_[np.zeros(541), 1:60]))
+    assert len(set(sketch.coreset().y)) == 60
+
+
 def test_the_seed_alone_decides_and_the_estimator_is_untouched(table):
     X, _, y = table(1000)
     tree = DecisionTreeClassifier(splitter="random", max_depth=5)
@@ -137,6 +144,17 @@ def test_frames_suit_boosters_and_pipelines_that_pick_columns(frame, classifier)
         assert_sound(core, 50, len(frame))
     polars = pytest.importorskip("polars").from_pandas(frame.astype({"ward": int}))
     assert h.compress(polars, y, size=50, loss=loss, effort="low").X.schema == polars.schema
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_other_boosters_take_frames_and_many_classes(library, frame):
+    module, options = pytest.importorskip(library), {"n_estimators": 3}
+    is_xgboost = library == "xgboost"
+    estimator = (
+        module.XGBClassifier(enable_categorical=True, **options) if is_xgboost else module.LGBMClassifier(**options)
+    )
+    core = h.compress(frame, frame.visits + 10, size=50, loss=h.Learner(estimator), effort="low")
+    assert set(core.y) == {10, 11, 12, 13, 14}
 
 
 def test_class_weights_may_name_the_labels(table):

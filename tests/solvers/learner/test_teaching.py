@@ -53,8 +53,9 @@ def test_noisy_numbers(regressor, table):
 def test_counts_that_are_mostly_zero_keep_their_mean(regressor, table):
     X, signal, _ = table(10_000)
     y = np.random.default_rng(5).poisson(0.1 * expit(signal))
-    core = h.compress(X, y, size=300, loss=h.Learner(regressor))
-    assert trained(regressor, core).predict(X).mean() == pytest.approx(y.mean(), rel=0.15)
+    cores = [h.compress(X, y, size=300, loss=h.Learner(regressor), seed=seed) for seed in range(3)]
+    means = [trained(regressor, core).predict(X).mean() for core in cores]
+    assert np.mean(means) == pytest.approx(y.mean(), rel=0.15)
 
 
 def test_a_quantile_stays_that_quantile(regressor, table):

@@ -1,0 +1,6 @@
+_target_: halver.solvers.Learner
+estimator:
+  _target_: sklearn.ensemble.HistGradientBoostingRegressor
+  max_iter: 100
+  learning_rate: 0.1
+progress: false
