@@ -25,6 +25,7 @@ LEGEND_CHARACTERS_PER_INCH = 17
 BAND = (0.25, 0.75)  # Bands span the middle half of the seeds.
 COLOURS = ("#666666", "#E69F00", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "os^DvPX*h"
+HOLLOW = {"markerfacecolor": "white", "markeredgewidth": 0.6, "markersize": 3.6}
 METHODS = ("uniform", "sensitivity", "discrepancy", "hybrid")  # These keep the first four styles everywhere.
 RC: Any = {
     "font.size": 7,
@@ -58,12 +59,13 @@ def text(label: object) -> str:
 
 
 def styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Colour, marker and legend entry for each series."""
+    """Colour, marker and legend entry for each series. Once the colours are used up, markers are hollow."""
     labels = list(dict.fromkeys(labels))
     free = count(len(METHODS) if set(labels) & set(METHODS) else 0)
     slots = {label: METHODS.index(label) if label in METHODS else next(free) for label in labels}
     return {
         label: {"color": COLOURS[slot % len(COLOURS)], "marker": MARKERS[slot % len(MARKERS)], "label": text(label)}
+        | (HOLLOW if slot >= len(COLOURS) else {})
         for label, slot in slots.items()
     }
 

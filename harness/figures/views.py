@@ -63,8 +63,7 @@ def _panel(panel: Axes, runs: pd.DataFrame, y: str, looks: dict[str, dict], alon
         lines = lines.assign(**{PLACE: lines[PLACE].map(names.index).astype(int)})
     for solver, value in level.groupby("solver", sort=False)[y].median().items():
         if np.isfinite(value):
-            look = looks[str(solver)]
-            panel.axhline(value, color=look["color"], label=look["label"], linestyle="--")
+            panel.axhline(value, linestyle="--", **looks[str(solver)])
     if lines.empty:
         return
     curves(panel, lines, PLACE, y, looks, along=along)

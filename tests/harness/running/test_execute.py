@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numba
@@ -7,10 +8,11 @@ import pytest
 
 from halver.harness.config.grid import expand
 from halver.harness.config.library import Library
+from halver.harness.config.run import Component
 from halver.harness.config.settings import load
 from halver.harness.data.plan import load_data
 from halver.harness.measures import describe
-from halver.harness.protocols import Summary, Task
+from halver.harness.protocols import Summary, Table, Task
 from halver.harness.running.dispatch import dispatch
 from halver.harness.running.execute import Executor
 from halver.harness.running.outcome import Outcome
@@ -19,6 +21,14 @@ from halver.solvers import Covariance
 
 LIBRARY = Library(Path("no folder"))
 TASK = Task(np.eye(4), None, Covariance(), None, 2, 0)
+
+
+class Prices:
+    """Positive targets."""
+
+    def load(self):
+        X = np.random.default_rng(0).normal(size=(800, 4))
+        return Table(X[:, :3], target=np.exp(X.sum(axis=1) / 2))
 
 
 def runs_of(*overrides):
@@ -35,7 +45,11 @@ def execute(runs):
 
 @pytest.mark.parametrize("loss", LIBRARY.names("loss"))
 def test_every_loss_is_measured_and_the_hybrid_beats_uniform(loss):
-    uniform, hybrid = execute(runs_of(f"loss={loss}", "solver=uniform,hybrid"))
+    runs = runs_of(f"loss={loss}", "solver=uniform,hybrid")
+    if loss in ("poisson", "gamma", "tweedie"):
+        prices = Component("prices", {"_target_": f"{__name__}.Prices"})
+        runs = [replace(run, dataset=prices) for run in runs]
+    uniform, hybrid = execute(runs)
     assert 0 <= hybrid["max_discrepancy"] < uniform["max_discrepancy"]
     assert np.isfinite([hybrid[name] for name in ("excess_loss", "test_loss", "model_distance", "build_seconds")]).all()
 
