@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from halver import solvers as h
@@ -44,6 +45,17 @@ def test_a_file_of_format_1_opens():
     assert np.array_equal(held.X[:, 0], held.indices) and np.array_equal(held.y == "odd", held.indices % 2)
     sketch.merge(h.Sketch(size=8, loss=h.Logistic(l2=2), queries=h.Ball(0.01)))
     assert len(sketch.coreset()) == 8
+
+
+def test_a_file_of_format_2_opens():
+    held = h.Sketch.load(Path(__file__).with_name("format2.npz")).held()
+    columns = {
+        "age": pd.array([30, None, 50], "Int16"),
+        "town": ["Ely", "Rye", None],
+        "zip": pd.Categorical([10, 20, 10]),
+    }
+    pd.testing.assert_frame_equal(held.X, pd.DataFrame(columns, index=list("pqr")))
+    assert (held.y.tolist(), held.weights.tolist()) == ([0, 1, 2], [1, 0.5, 2])
 
 
 def test_a_users_own_loss_must_be_passed_again(huber, tmp_path):
