@@ -5,149 +5,74 @@ matches the three at several anchors trains like the full data at every penalty 
 anchor at the origin, and the loss at a few queries on the global ball, keep it sound far from them all.
 """
 
-from itertools import pairwise
-
 import numpy as np
 
 from ..data.rows import Rows
 from ..data.sampling import subsample
-from ..numerics.arrays import TINY, Array
-from ..numerics.linalg import scattered, squared_lengths, squared_norms, with_intercept
-from ..numerics.parallel import each
-from ..numerics.whitening import folding, have_full_whitener, shortened, whitened, whitener_of
-from ..queries import unit
+from ..numerics.arrays import Array
+from ..numerics.linalg import squared_lengths, squared_norms, with_intercept
+from ..numerics.whitening import shortened, whitened
 from .anchors import REACH, Anchors
 from .base import surveyed
+from .bases import Bases
+from .beyond import BeyondMoments
 from .fitting import column, scores_of
 from .judge import AnchorJudge
 from .moments import Moments, Term
 
 PRIMARY = 2.0  # The weight of the anchor at the user's own penalty, against 1 for the others.
-SLACK = 1e-6
 VALUE = 0.1  # The weight of an anchor's value, and of the constant. Neither moves an optimum.
-TERM_COLUMNS = 640  # Columns in all whitened copies of a row. Past this, anchors share a whitening.
-CURVED_COLUMNS = 400  # Columns in all the copies whose Hessians are matched. Each costs its width squared a row.
+LEVEL = 0.3  # That of sum x, against a gradient's. A kinked loss's slopes do not say where the rows on one side lie.
+SLACK = 1e-6
+CURVED_COLUMNS = 400  # Columns in all the terms whose Hessians are matched. Each costs its width squared a row.
+# Rows this empty hold levels, and only a Hessian sees a rare one go. So the first is matched up to a greater width.
+LEVELS_FILL, LEVELS_COLUMNS = 0.05, 640
 FLAT_SLACK = 3e-4  # With no Hessian, a ridge stands in for it, as wide rows are nearly orthogonal.
-FOLDED_WIDTHS = (256, 1024)
-MAX_SAMPLED = 10**5  # Models of more parameters get no far or near queries, which would fill the memory.
-BALL_QUERIES = 32
-BALL_SHARE = 0.2  # The ball's part of phi, against the anchors'.
-NEAR_QUERIES = 160  # For a rough loss: queries around the anchors at which phi takes what the moments miss.
-NEAR_RADII = (0.02, 1.5)  # Their distances, in the metric of Hessian over loss.
-SCARCE_CURVATURE = 0.15  # With too few rows to match everything, gradients come first: Hessians count this much,
-SCARCE_FAR = 0.1  # and the origin and the ball this much.
-FLAT_SURVEY = 4096  # With no Hessian, only values are totalled on a sample, and this many rows do.
+FLAT_SURVEY = 4096  # Only values are then totalled on a sample, and this many rows do.
+EXACT_WORK = 10_000  # Products for each row that the effort surveys, within which all of phi is totalled exactly.
 CELL_PARAMETERS, MAX_CELL = 4, 1024  # A cell needs a few rows for each parameter, but costs the cube of its size.
-SCARCE_SURVEY = 16  # Such Hessians are totalled on this many rows for each one kept.
+
+# With too few rows to match everything, gradients come first.
+SCARCE_CURVATURE = 0.15  # Hessians then count this much,
+SCARCE_FAR = 0.1  # and the origin and the ball this much.
+SCARCE_SURVEY = 16  # Hessians are totalled on this many rows for each one kept.
+SCARCE_BREADTH = 2
 
 
 class Anchored(Moments):
-    """Each anchor's value, gradient and Hessian over its scale, in coordinates whitened by that Hessian.
-
-    A *head* is one output of one anchor. Each term of phi serves a run of heads, with one whitening.
-    """
+    """Each anchor's value, gradient and Hessian over its scale, in coordinates whitened by that Hessian."""
 
     def __init__(self, anchors: Anchors, size: int, rng: np.random.Generator) -> None:
-        self._anchors, self._loss = anchors, anchors.objective.loss
         fits = [*anchors.fits, anchors.at_origin]
-        self._fold = self._folding(size)
-        outputs, width = fits[0].model.shape if self._fold is None else (len(fits[0].model), self._fold.shape[1])
-        ample = anchors.ample(size)
-        self._survey_rows = None if ample else SCARCE_SURVEY * size
-        self.breadth = 1 if ample else 2.0
-        self._far_share, self._bend = (1.0, 1.0) if ample else (SCARCE_FAR, SCARCE_CURVATURE)
+        self._anchors, self._size, self._ample = anchors, size, anchors.ample(size)
         self._models = np.stack([fit.model.ravel() for fit in fits])
-        self._scales = np.array([fit.scale for fit in fits])
-        emphasis = np.r_[PRIMARY, np.ones(len(fits) - 2), self._far_share]
-        self._emphasis = emphasis / np.linalg.norm(emphasis) / self._scales
-        self._step = REACH / np.sqrt(width * outputs)
+        self._bases = bases = Bases(anchors.objective, fits, size)
+        far, bend, self.breadth = (1, 1, 1) if self._ample else (SCARCE_FAR, SCARCE_CURVATURE, SCARCE_BREADTH)
+        self._bend = float(bend)
+        self._beyond = BeyondMoments(anchors, fits, bases, far, rng)
 
-        terms = max(TERM_COLUMNS // width, 2)
-        edges = np.arange(len(fits) * outputs + 1)
-        if len(edges) > terms + 1:
-            edges = np.r_[0, np.linspace(1, len(fits), min(terms, len(fits))).round().astype(int)] * outputs
-        self._groups = [slice(low, high) for low, high in pairwise(edges)]
-        self._curvatures = np.hstack([fit.curvatures / fit.scale for fit in fits])
-        self._penalties = np.repeat([fit.penalty / fit.scale for fit in fits], outputs, axis=0)
-        self._whiteners = list(each(self._whitener, self._groups))
-        self._sample_queries(edges, rng)
+        emphasis = np.r_[PRIMARY, np.ones(len(fits) - 2), far]
+        self._emphasis = emphasis / np.linalg.norm(emphasis) / [fit.scale for fit in fits]
+        self._step = REACH / np.sqrt(bases.width * len(anchors.origin))
+        slopes, self._level = [int(heads.stop - heads.start) for heads in bases.groups], 0.0
+        if not anchors.rows.classes:  # sum x is the gradient of one more head, whose slope is the same for all rows.
+            self._level = LEVEL * far * self._step * np.sqrt(anchors.curvature / fits[-1].scale)
+            slopes[-1] += 1
 
-        self._curved = [(number + 1) * width <= CURVED_COLUMNS for number in range(len(self._groups))]
+        self._curved = [(number + 1) * bases.width <= CURVED_COLUMNS for number in range(len(slopes))]
+        X = anchors.sample.X
+        self._curved[0] |= bases.width <= LEVELS_COLUMNS and (X != 0).sum() < LEVELS_FILL * np.prod(X.shape)
         self.slack = SLACK if self._curved[0] else FLAT_SLACK
         self.judge = None if anchors.one_class else AnchorJudge(anchors)
-        # A kinked loss hides from its slopes where the rows on one side lie. So for numbers, sum x is matched too.
-        self._level = (
-            0
-            if anchors.rows.classes
-            else self._far_share * self._step * np.sqrt(anchors.curvature / fits[-1].scale) / 3
-        )
-        slopes = [*np.diff(edges)[:-1], edges[-1] - edges[-2] + bool(self._level)]
-        super().__init__(self._whiteners[0].shape[1], slopes, 1 + len(fits) + len(self._mean), self._curved)
+        super().__init__(bases.width, slopes, 1 + len(fits) + self._beyond.count, self._curved)
 
     def cell(self, usual: int) -> int:
         return max(usual, min(CELL_PARAMETERS * self._models.shape[1], MAX_CELL))
 
-    def _folding(self, size: int) -> Array | None:
-        """For rows too wide to whiten, a map to about as many columns as the coreset can match."""
-        objective, own = self._anchors.objective, self._anchors.fits[0]
-        width = int(np.clip(size, *FOLDED_WIDTHS))
-        if have_full_whitener(objective.Z):
-            return None
-        squares = objective.Z * objective.Z
-        diagonal = (objective.shares * own.curvatures.mean(1)) @ squares + own.penalty
-        worth = (objective.shares * squared_norms(own.slopes)) @ squares / np.maximum(diagonal, TINY)
-        worth[-1] = np.inf  # The intercept.
-        return folding(diagonal, worth, min(width, len(diagonal)))
-
-    def _folded(self, Z: Array) -> Array:
-        return Z if self._fold is None else Z @ self._fold
-
-    def _whitener(self, heads: slice) -> Array:
-        objective, penalty = self._anchors.objective, np.exp(np.log(self._penalties[heads] + TINY).mean(0))
-        penalty = penalty if self._fold is None else penalty @ (self._fold * self._fold)
-        weights = objective.shares * (self._curvatures[:, heads].mean(1) + objective.least_curvature / self._scales[0])
-        return whitener_of(self._folded(objective.Z), weights, penalty, full=True)
-
-    def _sample_queries(self, edges: Array, rng: np.random.Generator) -> None:
-        """Draw the far queries on the ball, and a rough loss's near ones, and scale the losses at them."""
-        anchors, objective = self._anchors, self._anchors.objective
-        far = BALL_QUERIES if self._loss.bounded_slope and self._models.shape[1] < MAX_SAMPLED else 0
-        self._far = anchors.ball().sample(far, rng) if far else self._models[:0]
-        if anchors.one_class:  # The optimum to come may be sharp, so look further out too.
-            self._far *= np.geomspace(1, 10, far)[:, None]
-        near = NEAR_QUERIES if self._loss.rough and self._models.shape[1] < MAX_SAMPLED else 0
-        self._near = np.where(np.arange(near) % 3, 0, rng.integers(len(self._models), size=near))  # Mostly the own.
-        term = np.searchsorted(edges, self._near, side="right") - 1
-        directions = (
-            unit(rng.normal(size=(near, self._whiteners[0].shape[1]))) * np.geomspace(*NEAR_RADII, near)[:, None]
-        )
-        for number, whiten in enumerate(self._whiteners):
-            directions[term == number] @= whiten.T
-        self._offsets = directions if self._fold is None else directions @ self._fold.T
-
-        some = scattered(len(objective.y), 2048)
-        sampled, shares = self._sampled(objective.Z[some], objective.y[some]), objective.shares[some]
-        self._mean = np.average(sampled, axis=0, weights=shares)
-        spread = np.sqrt(np.average((sampled - self._mean) ** 2, axis=0, weights=shares))[far:]
-        self._scale = np.r_[
-            self._far_share * BALL_SHARE * REACH / np.sqrt(BALL_QUERIES) / np.maximum(self._mean[:far], 0.1),
-            1 / np.sqrt(max(near, 1)) / np.maximum(spread, 1e-3 * self._scales[self._near]),
-        ]
-
-    def _sampled(self, Z: Array, y: Array) -> Array:
-        """The loss at the far queries, then its remainder beyond first order at the near ones."""
-        loss, y = self._loss, column(y)
-        far = loss.value(scores_of(Z, self._far), y)[:, 0] if len(self._far) else np.empty((len(y), 0))
-        if not len(self._near):
-            return far
-        scores, moves = scores_of(Z, self._models), scores_of(Z, self._offsets)
-        expected = loss.value(scores, y)[:, 0, self._near] + loss.terms(scores, y)[1][:, 0, self._near] * moves[:, 0]
-        return np.hstack([far, loss.value(scores[..., self._near] + moves, y)[:, 0] - expected])
-
     def _heads(self, rows: Rows) -> tuple[Array, Array, Array, Array]:
         """The centred rows, each anchor's value, and each head's slope and curvature, scaled for phi."""
         Z = with_intercept(rows.X, self._anchors.center)
-        values, slopes, bends = self._loss.terms(scores_of(Z, self._models), column(rows.y))
+        values, slopes, bends = self._anchors.objective.loss.terms(scores_of(Z, self._models), column(rows.y))
         factor = (self._step * self._emphasis)[:, None, None]
         slopes = np.multiply(slopes.T, factor, order="C").reshape(-1, len(rows))
         bends = np.multiply(bends.T, factor * (self._bend * self._step / np.sqrt(2)), order="C").reshape(-1, len(rows))
@@ -159,9 +84,9 @@ class Anchored(Moments):
         Z, values, slopes, bends = self._heads(rows)
         plain[:, 0] = VALUE
         plain[:, 1 : 1 + len(self._models)] = values * (VALUE * self._emphasis)
-        plain[:, 1 + len(self._models) :] = (self._sampled(Z, rows.y) - self._mean) * self._scale
-        folded = self._folded(Z)
-        for (u, s, h), heads, whiten, curved in zip(terms, self._groups, self._whiteners, self._curved, strict=True):
+        plain[:, 1 + len(self._models) :] = self._beyond(Z, rows.y)
+        bases, folded = self._bases, self._bases.folded(Z)
+        for (u, s, h), heads, whiten, curved in zip(terms, bases.groups, bases.whiteners, self._curved, strict=True):
             u[:] = whitened(folded, whiten)
             s[:] = slopes[heads.start : heads.start + s.shape[1]].T
             h[:] = bends[heads].sum(0) / np.sqrt(heads.stop - heads.start) if curved else 0
@@ -169,23 +94,30 @@ class Anchored(Moments):
     def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, Array | None]:
         """An error in the gradient moves the optimum; one in the Hessian only scales the anchor's own error.
 
-        So for many rows only the gradients are exact, and norms come from one whitening for all heads.
+        So for many rows only the gradients are exact, and all heads but the first share a whitening for the norms.
         """
-        sample_rows = min(most // 2, self._survey_rows or most) if any(self._curved) else FLAT_SURVEY
-        if len(rows) < (4 if self._survey_rows is None else 1.5) * sample_rows and not rows.is_sparse:
+        sampled = most // 2 if self._ample else min(most // 2, SCARCE_SURVEY * self._size)
+        sampled = sampled if self._curved[0] else FLAT_SURVEY
+        affordable = min(2 * most, most * EXACT_WORK // (len(self._slopes) * self._d**2))
+        if len(rows) < max(affordable, 3 * sampled // 2):
             return super().survey(rows, most, rng)
-        whiten = shortened(self._whitener(slice(None)) if self._survey_rows is None else self._whiteners[0])
+        bases = self._bases
+        own, others = bases.groups[0], slice(bases.groups[0].stop, None)
+        shared = bases.whiteners[1] if len(bases.groups) == 2 else bases.whitener(others)
+        parts = [(own, shortened(bases.whiteners[0])), (others, shortened(shared))]
 
         def measure(block: Rows) -> tuple[Array, Array]:
             Z, _, slopes, bends = self._heads(block)
-            length = squared_lengths(self._folded(Z), whiten)
-            norms = np.sqrt(length * (squared_norms(slopes.T) + length * squared_norms(bends.T)))
-            return norms, (slopes * block.weights) @ Z
+            folded, squares = bases.folded(Z), np.zeros(len(block))
+            for heads, whiten in parts:
+                length = squared_lengths(folded, whiten)
+                squares += length * (squared_norms(slopes[heads].T) + length * squared_norms(bends[heads].T))
+            return np.sqrt(squares), (slopes * block.weights) @ Z
 
-        importance, gradients = surveyed(rows, measure, 6 * len(self._penalties) + 2 * rows.filled)
-        total = self.total_of(subsample(rows, sample_rows, rng, importance))
+        importance, gradients = surveyed(rows, measure, 6 * sum(self._slopes) + 2 * rows.filled)
+        total, gradients = self.total_of(subsample(rows, sampled, rng, importance)), bases.folded(gradients)
         for moments, heads, count, whiten in zip(
-            self._split(total), self._groups, self._slopes, self._whiteners, strict=True
+            self._split(total), bases.groups, self._slopes, bases.whiteners, strict=True
         ):
-            moments[:count] = self._folded(gradients[heads.start : heads.start + count]) @ whiten
+            moments[:count] = gradients[heads.start : heads.start + count] @ whiten
         return importance, total

@@ -9,7 +9,7 @@ from scipy import sparse
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import Array
-from ..numerics.linalg import squared_lengths, squared_norms, typical_row, with_intercept
+from ..numerics.linalg import squared_lengths, squared_norms, typical_row, usual_mean, with_intercept
 from ..numerics.parallel import each
 from ..numerics.whitening import shortened
 from ..queries import Region
@@ -19,6 +19,7 @@ SAMPLE_ROWS = 6000  # The sample on which anchors are first fitted, and which gi
 SAMPLE_ROUNDS = 4  # Each round adds the rows that the last fit got wrong, which nearly separable data needs.
 INSPECTED_ROWS = 2**17  # Of a longer table, so many rows may stand in for all in those rounds.
 TRUSTED = 0.05  # A fit is trusted once its losses on all rows and on the sample differ by less than this share.
+UNSEEN = 100  # And once no row's leverage is so many times that of all others, as one in a direction new to it is.
 SMOOTHINGS = 8  # Most times that a fit is repeated because its residuals shrank, and its smoothing with them.
 MAX_ANCHORS = 5
 PATH_STEPS = 12  # Most penalties fitted along the path; they are at least a factor of 8 apart.
@@ -68,7 +69,9 @@ class SampleFit:
     def _trusted_fit(self, loss: Smooth, rng: np.random.Generator) -> Fit:
         """Draw samples, by the importance that the last fit gives, until a fit holds on all rows."""
         rows = self.rows
-        if loss.bounded_slope and len(rows) > 2 * INSPECTED_ROWS:  # No one row can then move the fit far.
+        if (
+            loss.bounded_slope and np.all(self.strength) and len(rows) > 2 * INSPECTED_ROWS
+        ):  # No one row can then move the fit far.
             rows = subsample(rows, INSPECTED_ROWS, rng, _class_balance(rows))
         importance = _class_balance(rows)
         start, trusted = self.constant, False
@@ -77,12 +80,13 @@ class SampleFit:
             fit = self._fit_from(start)
             if trusted or not self.sampled or not rounds_left:
                 break
-            objective = self._inspect(rows, fit, importance) + (fit.penalty * fit.model**2).sum() / 2
-            start, trusted = fit.model, abs(objective - fit.objective) < TRUSTED * fit.scale
+            mean_loss, leverage = self._inspect(rows, fit, importance)
+            misjudged = abs(mean_loss + (fit.penalty * fit.model**2).sum() / 2 - fit.objective) / fit.scale
+            start, trusted = fit.model, misjudged < TRUSTED and leverage < UNSEEN
         return fit
 
     def _adopt(self, loss: Smooth, sample: Rows) -> None:
-        shares = sample.weights / sample.weights.sum()
+        self.sample, shares = sample, sample.weights / sample.weights.sum()
         Z = with_intercept(sample.X, self.center)
         self.mean, squares = (shares @ Z)[:-1], (shares @ (Z * Z))[:-1]  # Z is centred, so they do not cancel.
         variance = squares - self.mean**2
@@ -104,8 +108,11 @@ class SampleFit:
             model, self.objective = fit.model, replace(objective, loss=loss)
         return fit
 
-    def _inspect(self, rows: Rows, fit: Fit, importance: Array) -> float:
-        """The mean loss on all rows. Adds to `importance` each row's leverage, and how far it moves the fit."""
+    def _inspect(self, rows: Rows, fit: Fit, importance: Array) -> tuple[float, float]:
+        """The mean loss of all rows, and the greatest leverage of one over that of all usual ones.
+
+        Adds to `importance` each row's leverage, and how far it moves the fit.
+        """
         whiten = shortened(self.objective.whitener(fit.curvatures.mean(1), fit.penalty))
 
         def inspect(block: Rows) -> tuple[float, Array]:
@@ -117,10 +124,10 @@ class SampleFit:
                 return float(block.weights @ values[:, 0, 0]), np.fmin(scores, 1e30).astype(np.float32)
 
         losses, parts = zip(*rows.scan(inspect, 4 * rows.filled), strict=True)
-        importance /= rows.mean(importance)
-        for scores, share in zip(np.hstack(parts), (1, 2), strict=True):
-            importance += scores * np.float64(share / max(rows.mean(scores), 1e-100))
-        return float(sum(losses) / rows.weights.sum())
+        importance /= usual_mean(importance, rows.weights)
+        leverage, influence = (s / np.float64(max(usual_mean(s, rows.weights), 1e-100)) for s in np.hstack(parts))
+        importance += leverage + 2 * influence
+        return float(sum(losses) / rows.weights.sum()), float(leverage.max() / len(rows))
 
     def optimum(self) -> Array:
         """The converged model of all rows, as a query."""
@@ -143,8 +150,9 @@ class Anchors(SampleFit):
     def __init__(self, loss: Smooth, rows: Rows, rng: np.random.Generator) -> None:
         super().__init__(loss, rows, rng)
         self.fits = [self.own]
-        if self.strength and not self.one_class and self._unscaled():
-            self.fits.append(self.objective.trained(self.own.model, self.penalty(self.strength * self.variance)))
+        variance = np.where(self._amounts(), self.variance, 1.0)
+        if self.strength and not self.one_class and np.abs(np.log(variance)).max() > np.log(UNSCALED):
+            self.fits.append(self.objective.trained(self.own.model, self.penalty(self.strength * variance)))
         self.excess = self.origin.size / len(self.objective.y) * self.sampled  # Roughly, of the first on all rows.
         self.likely = len(self.fits)
         if not self.one_class:
@@ -153,9 +161,11 @@ class Anchors(SampleFit):
         self.at_origin = self.objective.at(self.origin, 4 * self.curvature * np.append(self.variance, 1))
         self.at_origin = replace(self.at_origin, scale=self.objective.at(self.origin, self.penalty(0)).scale)
 
-    def _unscaled(self) -> bool:
-        """Sparse rows are hardly ever standardised."""
-        return not self.rows.is_sparse and np.abs(np.log(self.variance)).max() > np.log(UNSCALED)
+    def _amounts(self) -> Array:
+        """The columns that users standardise: not those of zeros and ones, nor the truly sparse ones of sparse rows."""
+        X = self.sample.X
+        filled, ones = ((X != 0).sum(0), (X == 1).sum(0))
+        return (filled > ones) & (2 * filled > len(self.sample) * self.rows.is_sparse)
 
     def ample(self, size: int) -> bool:
         """Whether a coreset of this size has rows enough to match the anchors' Hessians."""

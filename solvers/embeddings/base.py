@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data.rows import Rows
 from ..numerics.arrays import Array
+from ..numerics.linalg import usual_mean
 from .judge import Judge
 
 MASS = 0.3  # A constant coordinate, against a typical norm of 1. It makes a solver keep the total weight.
@@ -98,5 +99,5 @@ def surveyed(rows: Rows, measure: Callable[[Rows], tuple[Array, Any]], width: in
         parts.append(part)
         total = subtotal if total is None else total + subtotal
     norms = np.concatenate(parts)
-    norms += IMPORTANCE_FLOOR * abs(rows.mean(norms))
+    norms += IMPORTANCE_FLOOR * abs(usual_mean(norms, rows.weights))
     return norms, total

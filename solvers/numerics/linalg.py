@@ -58,6 +58,13 @@ def _places(count: int) -> Array:
     return np.random.default_rng(0).random(count)
 
 
+def usual_mean(values: Array, weights: Array) -> float:
+    """The weighted mean of values that are not negative, but that a few huge ones cannot run away with."""
+    probes = np.sort(values[scattered(len(values), 2048)])
+    cap = 30 * probes[len(probes) * 99 // 100] or np.inf
+    return float(np.einsum("i,i", weights, np.minimum(values, cap)) / weights.sum())
+
+
 def typical_row(X: Array) -> Array:
     """A centre that outliers do not move: the median of a few hundred rows, or 0 if they must stay sparse."""
     if sparse.issparse(X):

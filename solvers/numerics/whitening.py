@@ -34,6 +34,12 @@ def _inverse_root(matrix: Array, jitter: float) -> Array:
     return np.eye(len(matrix))  # It is not finite, because a model has overflowed.
 
 
+def _scales(diagonal: Array) -> Array:
+    """The inverse roots. A column that is empty in these rows counts as rarer than the rarest that is not."""
+    filled = diagonal > 0
+    return 1 / np.sqrt(np.where(filled, diagonal, diagonal[filled].min() / 4 if filled.any() else 1.0))
+
+
 def whitener_from(moment: Callable[[Array | None], Array], jitter: float | None = None) -> Array:
     """An upper triangular M with M.T @ S @ M = I on the range of a second moment S, so that M @ M.T inverts it.
 
@@ -43,7 +49,7 @@ def whitener_from(moment: Callable[[Array | None], Array], jitter: float | None 
     """
     square = moment(None)
     diagonal = np.diag(square)
-    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
+    scale = _scales(diagonal)
     unit = square * scale * scale[:, None]
     np.fill_diagonal(unit, 1)
     inverse = _inverse_root(unit, jitter or JITTER * len(unit))
@@ -63,7 +69,7 @@ def have_full_whitener(Z: Array) -> bool:
 
 
 def diagonal_whitener(diagonal: Array) -> Array:
-    return sparse.diags_array(1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0)), format="csr")
+    return sparse.diags_array(_scales(diagonal), format="csr")
 
 
 def folding(diagonal: Array, worth: Array, width: int) -> Array:

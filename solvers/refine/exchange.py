@@ -9,6 +9,7 @@ from ..compactors.effort import Effort
 from ..compactors.pool import Pool
 from ..embeddings.base import IMPORTANCE_FLOOR, Embedding
 from ..numerics.arrays import Array
+from ..numerics.linalg import usual_mean
 from ..numerics.parallel import blocks, each
 from ..numerics.whitening import inverse_factor
 from .tableau import Quadratic
@@ -22,6 +23,7 @@ MOST_RIDGE = 0.01  # A Gram matrix that needs more to be definite is none.
 SMALL = 256  # Coresets below this size get up to so many newcomers whatever the effort, as they cost little.
 MOST_ROUND_ROWS = 2**14  # Rounds times size. Long searches are for small coresets.
 FEEDBACK_ROUNDS = 4  # The most after each feedback.
+FULL = 0.85  # The share of the size that should have positive weights.
 AMPLE_POOL = 4  # With fewer candidates for each member, fewer rounds see them all.
 BAND = 128  # Rows of the Gram matrix that one thread computes at a time.
 NEGLIGIBLE = 1e-9  # Of its sampling weight: the weight of a row that only makes up the size.
@@ -63,7 +65,7 @@ class _Exchange:
         self.prior = pool.weights / pool.chances(self.size)
         self.prior[self.members] = held.weights
         self.norms = np.sqrt(np.maximum(phi.squared_norms(self.points), 0), dtype=float)
-        self.norms += IMPORTANCE_FLOOR * np.average(self.norms, weights=pool.weights) or 1.0
+        self.norms += IMPORTANCE_FLOOR * usual_mean(self.norms, pool.weights) or 1.0
         self.squared_total = phi.squared_length(total) if phi.finite else None
         self.extra = np.empty((len(pool), 0))  # The coordinates that feedback adds to phi.
         self.known, self.gram = np.empty(0, np.intp), np.empty((0, 0))
@@ -111,7 +113,12 @@ class _Exchange:
         for _ in range(rounds):
             self._round(newcomers, effort, rng)
             if self.settled():
-                break
+                return
+        # If the best weights need far fewer rows, the total is out of reach, as an estimate of it may be. To chase it
+        # would drop rows that guard against what phi does not see. A greater ridge keeps them.
+        while len(self.members) < FULL * self.size and self.ridge < MOST_RIDGE / 20:
+            self.ridge *= 10
+            self._round(min(newcomers + self.size - len(self.members), 4 * newcomers), effort, rng)
 
     def _round(self, newcomers: int, effort: Effort, rng: np.random.Generator) -> None:
         residual = self.residual_dots(self.members, self.weights)

@@ -5,6 +5,7 @@ import numpy as np
 from ..data.rows import Rows
 from ..embeddings.base import IMPORTANCE_FLOOR, Embedding
 from ..numerics.arrays import Array
+from ..numerics.linalg import usual_mean
 from ..numerics.parallel import blocks, each
 
 FLOOR = 0.02  # No weight falls below this share of what it was.
@@ -21,7 +22,7 @@ def reweighted(phi: Embedding, core: Rows, total: Array, steps: int) -> Array:
     bands = blocks(len(core), BAND)
     points = list(each(lambda band: phi.lift(core.block(band)), bands))
     norms = np.sqrt(np.maximum(np.concatenate([phi.squared_norms(part) for part in points]), 0), dtype=float)
-    norms += IMPORTANCE_FLOOR * core.mean(norms) or 1.0
+    norms += IMPORTANCE_FLOOR * usual_mean(norms, core.weights) or 1.0
 
     def residual(weights: Array) -> Array:
         return total - sum(each(lambda i: phi.total(points[i], weights[bands[i]]), range(len(bands))))

@@ -72,3 +72,12 @@ def test_any_sparse_form_gives_the_same_rows_and_is_left_alone(rng):
     cores = [h.compress(form, score, size=30, loss=h.Huber()) for form in (X, X.tocsc().astype(np.int8), halves)]
     assert all(np.array_equal(core.weights, cores[0].weights) for core in cores)
     assert halves.nnz == 2 * X.nnz and isinstance(cores[2].X, sparse.csr_matrix)
+
+
+@pytest.mark.parametrize("loss", [h.LeastSquares(), h.Poisson(l2=0.0)])
+def test_levels_too_rare_for_a_sample_are_kept_without_a_penalty(loss, rng):
+    X, score = one_hot(30_000, 8, rng)
+    rare = sparse.csr_array((np.ones(12), (np.arange(12) * 2000, np.arange(12) // 2)), (30_000, 6))
+    X = sparse.hstack([X, rare, X[:, :1] + rare[:, :1]], "csr")  # In most samples, the last column repeats the first.
+    y = np.exp(score / 4)
+    assert excess(loss, X, y, h.compress(X, y, size=250, loss=loss)) < 1e-5
