@@ -40,7 +40,7 @@ REWEIGHTING_EFFORTS = {
         exchanges=4,
         newcomers=0.25,
         pivots=1.0,
-        feedbacks=1,
+        feedbacks=3,
         steps=40,
         witnesses=512,
         cell=512,
@@ -57,7 +57,7 @@ REWEIGHTING_EFFORTS = {
         newcomers=0.5,
         pivots=6,
         noise=4,
-        feedbacks=4,
+        feedbacks=10,
         steps=200,
     ),
 }

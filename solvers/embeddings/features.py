@@ -7,11 +7,13 @@ import numpy as np
 from ..data.rows import Rows
 from ..data.sampling import subsample
 from ..numerics.arrays import TINY, Array, jit
-from ..numerics.linalg import squared_norms
+from ..numerics.linalg import squared_norms, usual_mean
 from ..numerics.whitening import whitener_of
 from .base import MASS, Embedding, surveyed
 
 CALIBRATION_RIDGE = 1e-9  # Keeps calibration from chasing float32 rounding.
+LEVERAGE_ROWS, LEVERAGE_RIDGE = 1024, 1e-5  # Leverage is taken at the controls, against so many rows.
+LEVERAGE_SHARE = 2.0  # Its part of a usual row's importance, against the norm's.
 FEEDBACK_SHARE = 0.05  # The weight in phi of one search's worst queries, against that of all sampled ones.
 LARGEST = 1e12  # Coordinates are clipped here, so that weighted inner products fit in float32.
 
@@ -50,19 +52,33 @@ class Features(Embedding):
         )
 
     def survey(self, rows: Rows, most: int, rng: np.random.Generator) -> tuple[Array, Array | None]:
-        """For many rows, total a few queries exactly, and all of them on a sample that is calibrated to those few.
+        """A row's importance is its norm plus its leverage, which is high if other rows cannot stand in for it.
 
-        Losses at different queries are strongly correlated, so this removes nearly all of the sample's error.
+        For many rows, a few queries are totalled exactly, and all of them on a sample that is calibrated to those
+        few. Losses at different queries are strongly correlated, so this removes nearly all of the sample's error.
         """
-        if len(rows) < 2 * most or self._controls >= self.width - 1:
-            return super().survey(rows, most, rng)
+        exactly = len(rows) < 2 * most or self._controls >= self.width - 1
         few = slice(None, None, -(-self.width // self._controls))
+        probes = rows.probes(LEVERAGE_ROWS)
+        controls = self.lift(probes, few)[:, :-1].astype(float)
+        leverage = whitener_of(controls, probes.weights, jitter=LEVERAGE_RIDGE * self._controls, full=True)
+        usual = [usual_mean(np.sqrt(squared_norms(v)), probes.weights) for v in (controls, controls @ leverage)]
+        leverage = (
+            (leverage * (LEVERAGE_SHARE * usual[0] / (usual[1] or 1.0))).clip(-LARGEST, LARGEST).astype(np.float32)
+        )
 
         def measure(block: Rows) -> tuple[Array, Array]:
-            controls = self.lift(block, few)
-            return np.sqrt(squared_norms(controls[:, :-1]), dtype=float), self.total(controls, block.weights)
+            points = self.lift(block, slice(None) if exactly else few)
+            controls = np.ascontiguousarray(points[:, :-1][:, few if exactly else slice(None)])
+            # The whole norm sees a row that stands out at only a few queries.
+            norms = np.sqrt(squared_norms(points[:, :-1]) * (controls.shape[1] / (points.shape[1] - 1)), dtype=float)
+            return norms + np.linalg.norm((controls @ leverage).astype(float), axis=1), self.total(
+                points, block.weights
+            )
 
-        importance, exact = surveyed(rows, measure, self.width // 2)
+        importance, exact = surveyed(rows, measure, self.width // (1 if exactly else 2))
+        if exactly:
+            return importance, exact
         sample = subsample(rows, most, rng, importance + TINY)
         controls = sample.per_row(lambda block: self.lift(block, few), self._controls)
         spread = np.abs(sample.weights) / np.sqrt(squared_norms(controls), dtype=float)

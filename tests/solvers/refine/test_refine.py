@@ -79,7 +79,7 @@ def test_the_worst_queries_are_fed_back_and_then_matched(rng, monkeypatch):
 
     monkeypatch.setattr(Features, "feedback", watched)
     core = h.compress(X, y, size=200, loss=h.Logistic(), queries=h.Ball(1.0))
-    error_of, before = errors
+    error_of, before, *_ = errors
     assert error_of(core.indices, core.weights) < before / 2
 
 
