@@ -15,6 +15,7 @@ from .method import Chain
 from .selection import Choice, Selector, together
 
 MANY_CELLS = 8  # Past this many, each cell is so compact that halving its quota costs little accuracy.
+LEAST_CELL = 256
 LONG = 12  # With more rows than this for each one kept, a total for each cell would cost more than all else.
 OUTSTANDING = 0.25  # A row with this chance of being kept is too much of its kind for other rows to stand in for it.
 
@@ -35,11 +36,11 @@ class InCells:
 
     def select(self, instance: Instance, size: int) -> Choice:
         effort = instance.effort
-        many = size > MANY_CELLS * effort.cell
+        many = size > MANY_CELLS * max(effort.cell, 2 * LEAST_CELL)
         if not self.chain.balances or size <= effort.whole * instance.embedding.cell(effort.cell):
             return self.inner.select(instance, size)
         phi, chances = instance.embedding, self.chain.chances(instance, size)
-        most = phi.cell(effort.cell // 2 if many else effort.cell)
+        most = phi.cell(max(effort.cell // 2, LEAST_CELL) if many else effort.cell)
         within: Callable[[Array, np.random.Generator], Instance] = instance.within
         if phi.finite and instance.total is not None and not many and len(chances) > LONG * size:
             cells, within = dealt(chances, most, instance.rng), _sharing_the_total(instance, chances >= OUTSTANDING)

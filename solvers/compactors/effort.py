@@ -31,7 +31,9 @@ EFFORTS = {
 }
 # For chains that reweight: an exchange gains far more than a swap does, so they leave swaps to high effort.
 REWEIGHTING_EFFORTS = {
-    "low": replace(EFFORTS["low"], rounds=0, exchanges=2, newcomers=0.2, pivots=0.25, steps=10, witnesses=64),
+    "low": replace(
+        EFFORTS["low"], rounds=0, exchanges=2, newcomers=0.2, pivots=0.25, steps=10, witnesses=64, cell=256, whole=3
+    ),
     "normal": replace(
         EFFORTS["normal"],
         pool=8,

@@ -94,7 +94,7 @@ def as_numbers(name: str, values: Any, ndim: int, *, missing: bool = False) -> A
         block = np.atleast_2d(array[part])
         return float(np.einsum("ij,ij", block, block)) < MAX_VALUE**2
 
-    if array.dtype.kind == "f" and array.size:
+    if array.dtype.kind == "f" and array.size and not (array.size < BLOCK_VALUES and sound(slice(None))):
         parts = blocks(len(array), 2 * BLOCK_VALUES * len(array) // array.size)
         for part, good in zip(parts, each(sound, parts), strict=True):
             if good:

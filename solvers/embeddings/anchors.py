@@ -45,6 +45,7 @@ class SampleFit:
 
     def __init__(self, loss: Smooth, rows: Rows, rng: np.random.Generator, l2: Array | None = None) -> None:
         """`l2` replaces the loss's own penalty."""
+        self.inspected = rows  # The rows on which a fit is checked.
         self.rows, self.center = rows, typical_row(rows.probes(256).X)
         self.strength: Any = (loss.l2 if l2 is None else l2) / rows.weights.sum()
         self.constant = np.zeros((loss.outputs(rows.classes), rows.width + 1))
@@ -73,7 +74,7 @@ class SampleFit:
             loss.bounded_slope and np.all(self.strength) and len(rows) > 2 * INSPECTED_ROWS
         ):  # No one row can then move the fit far.
             rows = subsample(rows, INSPECTED_ROWS, rng, _class_balance(rows))
-        importance = _class_balance(rows)
+        self.inspected, importance = rows, _class_balance(rows)
         start, trusted = self.constant, False
         for rounds_left in reversed(range(SAMPLE_ROUNDS)):
             self._adopt(loss, subsample(rows, max(SAMPLE_ROWS, 8 * rows.width), rng, importance))
@@ -179,6 +180,8 @@ class Anchors(SampleFit):
         passes = min(AMPLE_PASSES, AMPLE_ROWS // len(self.rows)) if self.ample(size) else SCARCE_PASSES
         if self.sampled and not self.one_class and passes > 1:
             tolerance = POLISHED * min(self.origin.size / size, 1)
+            if self.objective.loss.rough or size < 1.25 * self.origin.size:  # Then other errors are far greater.
+                tolerance *= 100
             self.fits, self.excess = self.objective.polished(self.fits, self.rows, tolerance, passes)
         return self
 

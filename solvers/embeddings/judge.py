@@ -80,6 +80,6 @@ class AnchorJudge(Judge):
             trained = objective.at(objective.over(core).trained(best.model, best.penalty).model, best.penalty)
             if not anchors.distance(trained, best) ** 2 < UNSURE * anchors.excess:
                 models = np.stack([trained.model, best.model])
-                totals = objective.on_all(anchors.rows, models)[0] + (best.penalty * models**2).sum((1, 2)) / 2
+                totals = objective.on_all(anchors.inspected, models)[0] + (best.penalty * models**2).sum((1, 2)) / 2
                 regrets.append(np.nan_to_num((totals[0] - totals[1]) / best.scale, nan=np.inf))
         return float(max(regrets))

@@ -19,7 +19,7 @@ class Descent:
     def __init__(self, start: Array, memory: int) -> None:
         self.model = self.trial = start
         self.steps = 0
-        self._memory, self._retreats = memory, 0
+        self._memory, self._retreats, self._length = memory, 0, 1.0
         self._objective, self._gradient = np.inf, np.zeros_like(start)
         self._history: list[tuple[Array, Array]] = []
 
@@ -42,9 +42,11 @@ class Descent:
         if self._memory and np.vdot(step, change) > 0:
             self._history = [*self._history, (step, change)][-self._memory :]
         self.model, self._objective, self._gradient = self.trial, objective, gradient
+        # A step that had to be cut many times is likely to be followed by another.
+        self._length = min(max(self._length * 3.0 ** (2 - self._retreats), 1e-3), 1.0)
         self.steps, self._retreats = self.steps + 1, 0
         direction = self._inverse_hessian(gradient, whiteners)
-        self.trial = self.model - direction
+        self.trial = self.model - self._length * direction
         return float(np.vdot(direction, gradient)) / 2
 
     def _inverse_hessian(self, gradient: Array, whiteners: Sequence[Array]) -> Array:

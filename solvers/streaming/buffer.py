@@ -46,6 +46,14 @@ def joined(batches: Sequence[Batch]) -> Batch:
     return Batch(X, np.concatenate(labels) if labels else None, weights, positions)
 
 
+def common_blank(old: Batch | None, new: Batch | None) -> Batch | None:
+    """A batch of no rows, whose columns have types that suit both. Unlike types are refused."""
+    if new is None or (old is not None and isinstance(new.X, np.ndarray) and isinstance(old.X, np.ndarray)):
+        return old
+    none = np.arange(0)
+    return joined([batch.take(none) for batch in (old, new) if batch is not None])
+
+
 def _stacked(parts: list[Any]) -> Any:
     """Arrays join frames and sparse rows, and become like them."""
     if all(isinstance(part, np.ndarray) for part in parts):

@@ -40,7 +40,7 @@ class StreamShape:
 class Contents:
     """The buffers, from the lowest, after `seen` rows. `classes` has every label among them.
 
-    `blank` is a batch of no rows, whose columns have the types that suit all batches so far.
+    `blank` is a batch, usually of no rows, whose columns have the types that suit all batches so far.
     """
 
     levels: tuple[Buffer, ...] = ()

@@ -6,7 +6,6 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ..chain.method import Chain
 from ..chain.request import Request
@@ -20,7 +19,7 @@ from ..numerics.arrays import Array
 from ..numerics.parallel import serial_blas
 from ..queries import Ball
 from . import storage
-from .buffer import Batch, Buffer, joined
+from .buffer import Batch, Buffer, common_blank, joined
 from .contents import Contents, StreamShape
 from .forms import FORMS, Rule, kept_rows, rule
 
@@ -55,6 +54,7 @@ class Sketch:
         self._buffer = None if buffer is None else checks.whole("buffer", buffer, 2 * kept_rows(size))
         self._declared = None if classes is None else checks.classes_of(checks.labels(classes))
         self._contents = Contents(classes=self._declared)
+        self._rules: dict[tuple[int, int], Rule] = {}  # By height and count of levels: each update asks for them.
         self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -84,14 +84,14 @@ class Sketch:
             return
         if y is not None and y.dtype.kind == "O":
             y = checks.labels(y)
-        if weights.any() and (loss.target == "number" or (sparse.issparse(X) and not loss.takes_sparse)):
+        if (loss.target == "number" or not isinstance(X, np.ndarray)) and weights.any():
             loss.check(given.rows(), None)  # A compaction would refuse these rows too late.
         batch = Batch(X if given.frame is None else self._to_hold(given), y, weights, np.arange(len(weights)))
         # A batch that is compacted at once needs no copy.
         if len(batch) < self._rule(0, 1).capacity or not weights.all():
             batch = batch.take(np.flatnonzero(weights))
-        shape, blank = StreamShape.of(batch, names), batch.take(np.arange(0))
-        self._absorb(Contents((Buffer().plus(batch),), len(weights), shape, batch.y, blank), "X")
+        level = Buffer((batch,), len(batch))
+        self._absorb(Contents((level,), len(weights), StreamShape.of(batch, names), batch.y, batch), "X")
 
     def _to_hold(self, given: Input) -> Frame:
         """A frame is held as it is, and encoded anew for each compaction, since later rows may bring new levels."""
@@ -128,7 +128,7 @@ class Sketch:
         with self._lock:
             old = self._contents
             shape = new.shape if old.shape is None else old.shape.joined(new.shape, what)
-            blank = joined([part.blank for part in (old, new) if part.blank is not None])  # Refuses unlike types.
+            blank = common_blank(old.blank, new.blank)
             classes, seen = self._classes_with(new.classes, shape.width), old.seen + new.seen
             levels = [*old.levels, *[Buffer()] * (len(new.levels) - len(old.levels))]
             for height, level in enumerate(new.levels):
@@ -138,7 +138,7 @@ class Sketch:
                 if levels[height].count >= self._rule(height, len(levels)).capacity:
                     self._compact(levels, height, classes, seen)
                 height += 1
-            self._contents = Contents(tuple(levels), seen, shape, classes, blank.take(np.arange(0)))
+            self._contents = Contents(tuple(levels), seen, shape, classes, blank)
 
     def _compact(self, levels: list[Buffer], height: int, classes: Array | None, seen: int) -> None:
         """Empty one level into the next, in place."""
@@ -154,11 +154,13 @@ class Sketch:
         levels[height + 1] = levels[height + 1].plus(kept)
 
     def _rule(self, height: int, levels: int) -> Rule:
-        request = self._request
-        kept = max(kept_rows(request.size), request.loss.stream_rows(request.size))
-        if self._buffer is not None:
-            kept = min(kept, self._buffer // 2)
-        return rule(self._form, request.chain, kept, self._buffer, height, levels)
+        if (height, levels) not in self._rules:
+            request = self._request
+            kept = max(kept_rows(request.size), request.loss.stream_rows(request.size))
+            if self._buffer is not None:
+                kept = min(kept, self._buffer // 2)
+            self._rules[height, levels] = rule(self._form, request.chain, kept, self._buffer, height, levels)
+        return self._rules[height, levels]
 
     def _classes_with(self, y: Array | None, width: int) -> Array | None:
         known = self._contents.classes
