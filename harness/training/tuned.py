@@ -21,7 +21,8 @@ VALIDATION_SHARE = 1 / 3  # Of the held-out rows. The rest are scored.
 LEAF_ROWS = 10
 PATIENCE = 20  # Trees without a gain, after which boosting stops.
 CHECK_STEPS = 100  # A network is validated after so many steps,
-CHECKS_PATIENCE = 6  # and stops after so many checks without a gain.
+CHECKS_PATIENCE = 10  # and stops after so many checks without a gain.
+STARTS = 2  # A network may settle in a poor optimum, so the best of so many is kept.
 LIBRARIES = ("sklearn", "lightgbm", "xgboost")
 
 
@@ -129,6 +130,10 @@ class Perceptron(Validated):
     rate: float
 
     def best(self, classifies: bool, rows: Summary, seed: int) -> Estimated:
+        models = [self._trained(classifies, rows, STARTS * seed + start) for start in range(STARTS)]
+        return min(models, key=self.validation_loss)
+
+    def _trained(self, classifies: bool, rows: Summary, seed: int) -> Estimated:
         from sklearn.neural_network import MLPClassifier, MLPRegressor
 
         network = (MLPClassifier if classifies else MLPRegressor)(

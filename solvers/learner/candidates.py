@@ -12,6 +12,7 @@ from .models import Predictor, targets_of
 START_HALVINGS = 3
 LEAST_SHARE = 0.06  # Of an even chance. A label that is less likely than this is drawn no more often still.
 USUAL_ERRORS = 3  # A number that is further from p than so many median errors is drawn more often, and weighs less.
+USUAL_VARIANCES = 4  # A row whose label varies more than so many times the mean is looked at more often.
 POWER = 3  # Rows join by this power of the student's error.
 NOISE = 8  # A number's own squared distance from p counts this many times as much as the student's.
 START_ERRORS = 2  # Before there is a student, its error is taken to be so many median errors.
@@ -68,7 +69,9 @@ class Candidates:
         if not count:
             return first
         mass = self.chances[others]
-        if not self.rows.classes:
+        if self.rows.classes:
+            mass = mass * self._doubt(others)
+        else:
             mass = self._centred(others, mass * self._closeness(others, START_ERRORS * self._median_error))
         halvings = min(START_HALVINGS, (len(others) // (2 * count)).bit_length())
         named = others[_drawn(mass, count << halvings, rng)]
@@ -95,7 +98,9 @@ class Candidates:
         if not count:
             return held
         others = self._outside(held)
-        looks = inclusion(self.chances[others], min(tried, len(others)))
+        looks = inclusion(
+            self.chances[others] * (self._doubt(others) if self.rows.classes else 1), min(tried, len(others))
+        )
         looked = draw(looks, min(tried, len(others)), rng)
         others = others[looked]
         mass = self._gains(others, self.rows.take(others).per_row(student.predict))
@@ -105,6 +110,14 @@ class Candidates:
         if len(others) < 4 * count:
             return np.r_[held, others[_drawn(mass, count, rng)]]
         return np.r_[held, self._halved(others[_drawn(mass, 2 * count, rng)], held, 1, rng, like=held)]
+
+    def _doubt(self, index: Array) -> Array:
+        """1 for most rows. It is more where the teacher is far less sure than usual, as on a thin boundary."""
+        variances = self._variances(index)
+        return np.maximum(variances / (USUAL_VARIANCES * variances.mean()), 1)
+
+    def _variances(self, index: Array) -> Array:
+        return np.maximum(1 - (self._predictions[index] ** 2).sum(1), LEAST_GAIN)
 
     def _gains(self, index: Array, guesses: Array) -> Array:
         """A power of the student's error p - q along y - q, which is 0 if the two point apart."""
@@ -142,7 +155,7 @@ class Candidates:
         named, count = rng.permutation(named), self._leaves.count
         hessians = self.weights[like]
         if self.rows.classes:
-            hessians = hessians * np.maximum(1 - (self._predictions[like] ** 2).sum(1), LEAST_GAIN)
+            hessians = hessians * self._variances(like)
         like_leaves = self._leaves_of(like)
         scales = 1 / (leaf_totals(like_leaves, hessians[:, None], count)[:, 0] + PRIOR_ROWS * hessians.mean())
         totals = leaf_totals(like_leaves if like is held else self._leaves_of(held), self._amounts(held), count)

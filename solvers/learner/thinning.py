@@ -12,7 +12,7 @@ from ..data.sampling import sample
 
 SCARCE = 1 / 16  # A class gets at least about this much of an even share of a sample, if it has the rows.
 POOL_SHARE = 64  # Rows to choose among for each place in the coreset. More gain nothing.
-POOL_ROWS = (2**14, 2**17)  # But at least the first of these, and at most the second.
+POOL_ROWS = (2**15, 2**17)  # But at least the first of these, and at most the second.
 LEAST_POOL_SHARE = 4  # Whatever the size.
 
 
