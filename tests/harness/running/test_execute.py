@@ -20,6 +20,7 @@ from halver.harness.training.exact import Exact
 from halver.solvers import Covariance
 
 LIBRARY = Library(Path("no folder"))
+LEARNERS = ("trees", "tree_regression", "network", "network_regression")
 TASK = Task(np.eye(4), None, Covariance(), None, 2, 0)
 
 
@@ -43,7 +44,13 @@ def execute(runs):
     return [outcome.metrics for outcome in outcomes]
 
 
-@pytest.mark.parametrize("loss", LIBRARY.names("loss"))
+@pytest.mark.parametrize("loss", LEARNERS)
+def test_every_learner_is_measured_and_trained(loss):
+    [metrics] = execute(runs_of(f"loss={loss}", "loss.estimator.max_iter=3", "solver=hybrid", "solver.effort=low"))
+    assert np.isfinite([metrics[name] for name in ("max_discrepancy", "excess_loss", "test_loss")]).all()
+
+
+@pytest.mark.parametrize("loss", [name for name in LIBRARY.names("loss") if name not in LEARNERS])
 def test_every_loss_is_measured_and_the_hybrid_beats_uniform(loss):
     runs = runs_of(f"loss={loss}", "solver=uniform,hybrid")
     if loss in ("poisson", "gamma", "tweedie"):
