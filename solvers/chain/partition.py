@@ -16,6 +16,7 @@ from .selection import Choice, Selector, together
 
 MANY_CELLS = 8  # Past this many, each cell is so compact that halving its quota costs little accuracy.
 LEAST_CELL = 256
+FEW_CELLS = 4
 LONG = 12  # With more rows than this for each one kept, a total for each cell would cost more than all else.
 OUTSTANDING = 0.25  # A row with this chance of being kept is too much of its kind for other rows to stand in for it.
 
@@ -24,8 +25,8 @@ OUTSTANDING = 0.25  # A row with this chance of being kept is too much of its ki
 class InCells:
     """Cut the rows into cells, each with its share of the size, and let `inner` choose in each.
 
-    The cells are those of a kd tree, and each aims at its own total. But a few cells of a long table, whose total is
-    known already, are dealt at random and aim at shares of it.
+    The cells are those of a kd tree, and each aims at its own total. But when a long table is cut into few cells
+    for training, they are dealt at random and aim at shares of the whole total, which saves a pass over it.
 
     A chain that reweights then does so once more, for all cells at once against the whole total. A kernel does
     not, since that would cost a pass over all rows for each member, and far cells have little to give each other.
@@ -42,7 +43,7 @@ class InCells:
         phi, chances = instance.embedding, self.chain.chances(instance, size)
         most = phi.cell(max(effort.cell // 2, LEAST_CELL) if many else effort.cell)
         within: Callable[[Array, np.random.Generator], Instance] = instance.within
-        if phi.finite and instance.total is not None and not many and len(chances) > LONG * size:
+        if phi.judge and instance.total is not None and size <= FEW_CELLS * most and len(chances) > LONG * size:
             cells, within = dealt(chances, most, instance.rng), _sharing_the_total(instance, chances >= OUTSTANDING)
         else:
             cells = split(instance.rows, chances, most)
