@@ -13,3 +13,6 @@ parts:
   other_losses:
     dataset: [flights, heavy_tailed]
     loss: [sigmoid, hinge, least_squares, covariance, kmeans, gaussian_kernel, laplace_kernel]
+  regressions:
+    dataset: diamonds
+    loss: [poisson, gamma, tweedie, huber, quantile]

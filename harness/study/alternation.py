@@ -27,7 +27,7 @@ CONTRASTS = {
 
 
 def answer(runs: pd.DataFrame, figure: Path) -> Section:
-    errors = {column: runs.dropna(subset=column) for column in ERRORS}
+    errors = {column: runs.dropna(subset=column) for column in ("max_discrepancy", "excess_loss")}
     # Other questions share some of the ball's runs, which moves them up the table. The rest keep the config's order.
     datasets, chains = (list(errors["excess_loss"][axis].unique()) for axis in ("dataset", "solver"))
     gains = {

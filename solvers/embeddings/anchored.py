@@ -58,13 +58,15 @@ class Anchored(Moments):
         if not anchors.rows.classes:  # sum x is the gradient of one more head, whose slope is the same for all rows.
             self._level = LEVEL * far * self._step * np.sqrt(anchors.curvature / fits[-1].scale)
             slopes[-1] += 1
+        own = fits[0].slopes[:, 0] * (self._step * self._emphasis[0])
+        self._usual_square = float(anchors.objective.shares @ own**2) or 1.0
 
         self._curved = [(number + 1) * bases.width <= CURVED_COLUMNS for number in range(len(slopes))]
         X = anchors.sample.X
         self._curved[0] |= bases.width <= LEVELS_COLUMNS and (X != 0).sum() < LEVELS_FILL * np.prod(X.shape)
         self.slack = SLACK if self._curved[0] else FLAT_SLACK
         self.judge = None if anchors.one_class else AnchorJudge(anchors)
-        super().__init__(bases.width, slopes, 1 + len(fits) + self._beyond.count, self._curved)
+        super().__init__(bases.width, slopes, 2 + len(fits) + self._beyond.count, self._curved)
 
     def cell(self, usual: int) -> int:
         return max(usual, min(CELL_PARAMETERS * self._models.shape[1], MAX_CELL))
@@ -83,8 +85,10 @@ class Anchored(Moments):
     def fill(self, rows: Rows, plain: Array, terms: list[Term]) -> None:
         Z, values, slopes, bends = self._heads(rows)
         plain[:, 0] = VALUE
-        plain[:, 1 : 1 + len(self._models)] = values * (VALUE * self._emphasis)
-        plain[:, 1 + len(self._models) :] = self._beyond(Z, rows.y)
+        # A robust regression that estimates its own scale does so from the squared slopes.
+        plain[:, 1] = VALUE * np.minimum(slopes[0] ** 2 / self._usual_square, 16) if self._level else 0
+        plain[:, 2 : 2 + len(self._models)] = values * (VALUE * self._emphasis)
+        plain[:, 2 + len(self._models) :] = self._beyond(Z, rows.y)
         bases, folded = self._bases, self._bases.folded(Z)
         for (u, s, h), heads, whiten, curved in zip(terms, bases.groups, bases.whiteners, self._curved, strict=True):
             u[:] = whitened(folded, whiten)

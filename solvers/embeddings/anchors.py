@@ -214,8 +214,9 @@ class Anchors(SampleFit):
 
     def distance(self, a: Fit, b: Fit) -> float:
         """The root of two fits' relative divergence on the sample. Near an optimum, its square is twice the excess."""
-        divergence = self.objective.shares @ np.abs(((a.slopes - b.slopes) * (a.scores - b.scores)).sum(1))
-        return float(np.sqrt(divergence / np.sqrt(a.scale * b.scale)))
+        with np.errstate(all="ignore"):  # One of them may overflow on an extreme row, and is then NaN away.
+            divergence = self.objective.shares @ np.abs(((a.slopes - b.slopes) * (a.scores - b.scores)).sum(1))
+            return float(np.sqrt(divergence / np.sqrt(a.scale * b.scale)))
 
     def ball(self) -> Region:
         """The unit ball of the standardised columns."""

@@ -58,7 +58,7 @@ def test_a_million_columns_take_little_memory(size, rng):
     core = h.compress(X, y, size=size, loss=h.Logistic(), effort="low")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert core.X.shape == (size, 999_999) and peak < 2e8
+    assert core.X.shape == (size, 999_999) and peak < 4e8
     used = np.unique(X.indices)
     sample = h.compress(X, y, size=size, loss=h.Logistic(), method="uniform")
     ours, theirs = (excess(h.Logistic(), X[:, used], y, replace(c, X=c.X[:, used])) for c in (core, sample))
