@@ -15,8 +15,9 @@ help: ## List the targets
 sweep: $(call installed,data) ## Run an experiment and draw its figures: [EXPERIMENT=name] [ARGS='size=64,128 ...']
 	$(BIN)/halver sweep experiment=$(EXPERIMENT) $(ARGS)
 
+# Dependencies are installed without bytecode, so the tests must be free to cache it: they start many processes.
 test: $(call installed,$(TEST_EXTRAS)) ## Run the tests, on every core: [ARGS='-k name -n 0 ...']
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: $(call installed,dev) ## Check style and types
 	$(BIN)/ruff check .
