@@ -15,6 +15,9 @@ EXAMPLE = re.compile(r"(?:^`(\S+)`\n\n)?^```(\w+)\n(.*?)```", re.MULTILINE | re.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # OpenBLAS's idle threads would spin on the cores that the other test processes need.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+# So would OpenMP's, in boosted trees. OpenBLAS reads that setting too, but keeps two threads for the tests of limits.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "2")
 
 
 @pytest.fixture

@@ -65,10 +65,10 @@ def draw(table: pd.DataFrame, folder: Path) -> None:
 
 
 def _summary(own: pd.DataFrame) -> pd.DataFrame:
-    """A line for each table and one for their geometric mean, with a solver's shares side by side in one cell."""
+    """A line for each table and one for their geometric mean, with a solver's shares side by side in one entry."""
     means = (
         own.groupby(["share", "solver"], sort=False)["worth"].agg(gmean).reset_index().assign(dataset="geometric mean")
     )
-    cells = pd.concat([own, means]).groupby(["dataset", "solver"], sort=False)["worth"]
-    wide = cells.agg(lambda values: ", ".join(f"{value:.1f}" for value in values)).unstack(sort=False)
+    entries = pd.concat([own, means]).groupby(["dataset", "solver"], sort=False)["worth"]
+    wide = entries.agg(lambda values: ", ".join(f"{value:.1f}" for value in values)).unstack(sort=False)
     return wide.rename_axis(f"at {', '.join(own['share'].unique())}").reset_index()

@@ -73,10 +73,10 @@ def write_report(table: pd.DataFrame, folder: Path, outline: Outline) -> Path:
 
     for loss, of_loss in by(runs, "loss").items():
         page.append(f"## {plain(loss)}\n")
-        for column, kind, caption, cells in _tables(of_loss, columns, baseline, outline):
-            if not cells.empty:
-                links = save_table(cells, f"{loss}: {caption}", folder, f"{stems[column]}_{kind}_{stems[loss]}")
-                page.append(f"{plain(caption[0].upper() + caption[1:])} {links}\n\n{markdown(cells)}")
+        for column, kind, caption, entries in _tables(of_loss, columns, baseline, outline):
+            if not entries.empty:
+                links = save_table(entries, f"{loss}: {caption}", folder, f"{stems[column]}_{kind}_{stems[loss]}")
+                page.append(f"{plain(caption[0].upper() + caption[1:])} {links}\n\n{markdown(entries)}")
 
     page.append("## Figures\n")
     for x, of_axis in places.items():
@@ -116,7 +116,7 @@ def _baseline(runs: pd.DataFrame, outline: Outline) -> str:
 def _tables(
     runs: pd.DataFrame, columns: list[str], baseline: str, outline: Outline
 ) -> Iterator[tuple[str, str, str, pd.DataFrame]]:
-    """Each table's measure, its kind, its caption and its cells."""
+    """Each table's measure, its kind, its caption and its entries."""
     present = measures(runs)
     rivals = {solver: (solver, baseline) for solver in runs["solver"].unique() if solver != baseline}
     for column in (name for name in columns if name in present):

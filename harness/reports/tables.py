@@ -1,4 +1,4 @@
-"""The tables of a report. Each takes the successful runs of one loss, and gives cells of text."""
+"""The tables of a report. Each takes the successful runs of one loss, and gives entries of text."""
 
 from collections.abc import Mapping
 
@@ -26,12 +26,12 @@ def comparisons(runs: pd.DataFrame, column: str, pairs: Mapping[str, tuple[str, 
     """Each pair's interval for each setting, with a word where it excludes equality."""
     equal = 1.0 if has_ratios(runs, column) else 0.0
 
-    def cell(estimate: Estimate) -> str:
+    def entry(estimate: Estimate) -> str:
         side = " lower" if estimate.high < equal else " higher" if estimate.low > equal else ""
         return estimate.precise() + side
 
     return pd.DataFrame(
-        {DATA: title} | {name: cell(estimate) for name, estimate in found.items()}
+        {DATA: title} | {name: entry(estimate) for name, estimate in found.items()}
         for title, found in compare(runs, column, pairs).items()
     )
 
@@ -52,7 +52,7 @@ def winners(runs: pd.DataFrame, column: str) -> pd.DataFrame:
 def needs(runs: pd.DataFrame, within: float) -> pd.DataFrame:
     """The rows that each solver needs in each setting: the median over seeds, and the range if they differ."""
 
-    def cell(own: pd.DataFrame) -> str:
+    def entry(own: pd.DataFrame) -> str:
         least, median, most = (
             f"over {own['size'].max():,}" if count == np.inf else f"{count:,.0f}"
             for count in np.quantile(own["rows_needed"], [0, 0.5, 1], method="higher")
@@ -60,6 +60,6 @@ def needs(runs: pd.DataFrame, within: float) -> pd.DataFrame:
         return median if least == most else f"{median} ({least} to {most})"
 
     return pd.DataFrame(
-        {DATA: title} | {solver: cell(own) for solver, own in by(of_setting, "solver").items()}
+        {DATA: title} | {solver: entry(own) for solver, own in by(of_setting, "solver").items()}
         for title, of_setting in by(rows_needed(runs, within), "setting").items()
     )
