@@ -32,7 +32,10 @@ def fit(
     """
     loss, rng = as_loss(loss), np.random.default_rng(checks.whole("seed", seed, 0))
     labels = None if classes is None else checks.classes_of(checks.labels(classes))
-    rows = Input.of(X, y, sample_weight, loss).rows(labels)
+    given = Input.of(X, y, sample_weight, loss)
+    if labels is not None and loss.target == "class" and not (listed := np.isin(np.asarray(given.y), labels)).all():
+        raise ValueError(f"y has a label that is not among classes, at row {listed.argmin()}")
+    rows = given.rows(labels)
     loss.check(rows, None)
     penalties = None if l2 is None else _penalties(l2, loss, rows)
     with serial_blas():

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..numerics.arrays import Array
+from ..numerics.linalg import scattered
 from ..numerics.parallel import blocks, each
 from .rows import BLOCK_VALUES, Rows
 
@@ -169,7 +170,9 @@ def columns_of(
 
 def classes_of(y: Array) -> Array:
     """The distinct labels, in rising order."""
-    classes = np.unique(y)
+    classes = np.unique(y[scattered(len(y), 1024)])
+    if len(classes) != 2 or not ((y == classes[0]) | (y == classes[1])).all():  # Two, as is usual, need no sort.
+        classes = np.unique(y)
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"y has {len(classes):,} classes, over the limit of {MAX_CLASSES}; use LeastSquares for a numeric target"
@@ -189,4 +192,5 @@ def as_rows(X: Array, y: Array | None, weights: Array, target: str, classes: Arr
     if target == "number":
         return Rows(X, y.astype(np.float64, copy=False), weights, at=kept)
     classes = classes_of(y) if classes is None else classes
-    return Rows(X, np.searchsorted(classes, y).astype(np.int16), weights, len(classes), kept)
+    codes = y == classes[1] if len(classes) == 2 else np.searchsorted(classes, y)
+    return Rows(X, codes.astype(np.int16), weights, len(classes), kept)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from ..numerics.arrays import Array
+from ..numerics.arrays import Array, jit
 from ..numerics.linalg import scattered
 from ..numerics.parallel import blocks, each
 
@@ -98,7 +98,7 @@ class Rows:
 
     def class_totals(self, amounts: Array) -> Array:
         """The sum of `amounts` over each class."""
-        return np.asarray(sum(np.bincount(self.y[at], amounts[at], self.classes) for at in blocks(len(self), 2**18)))
+        return _totals(self.y, amounts, max(self.classes, 1))
 
     def with_columns(self, columns: Array) -> "Rows":
         return self if len(columns) == self.width else replace(self, source=self.source[:, columns])
@@ -123,6 +123,15 @@ class Rows:
 
     def summed(self, function: Callable[["Rows"], Array], width: int = 0) -> Array:
         return np.asarray(sum(self.scan(function, width)))
+
+
+@jit
+def _totals(codes: Array, amounts: Array, count: int) -> Array:
+    """`np.bincount`, without its copy of the codes."""
+    totals = np.zeros(count)
+    for i in range(len(codes)):
+        totals[codes[i]] += amounts[i]
+    return totals
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:

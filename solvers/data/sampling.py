@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..numerics.arrays import TINY, Array
+from ..numerics.arrays import TINY, Array, jit
 from ..numerics.parallel import blocks
 from .rows import Rows
 
@@ -36,14 +36,22 @@ def draw(p: Array, size: int, rng: np.random.Generator) -> Array:
         return np.sort(rng.choice(len(p), size, replace=False, shuffle=False))
     chosen, keys, bar = np.empty(0, np.intp), np.empty(0), np.inf
     for part in blocks(len(p), max(CHUNK, size)):
-        u = rng.random(part.stop - part.start)
-        new = u * (1 - p[part]) / np.maximum((1 - u) * p[part], 1e-200)
-        under = np.flatnonzero(new < bar)
-        chosen, keys = np.r_[chosen, part.start + under], np.r_[keys, new[under]]
+        under, new = _keys_under(p[part], rng.random(part.stop - part.start), bar)
+        chosen, keys = np.r_[chosen, part.start + under], np.r_[keys, new]
         if len(keys) > size:
             least = np.argpartition(keys, size - 1)[:size]
             chosen, keys, bar = chosen[least], keys[least], keys[least[-1]]
     return np.sort(chosen)
+
+
+@jit
+def _keys_under(p: Array, u: Array, bar: float) -> tuple[Array, Array]:
+    positions, keys, count = np.empty(len(p), np.intp), np.empty(len(p)), 0
+    for i in range(len(p)):
+        key = u[i] * (1 - p[i]) / max((1 - u[i]) * p[i], 1e-200)
+        if key < bar:
+            positions[count], keys[count], count = i, key, count + 1
+    return positions[:count], keys[:count]
 
 
 def systematic(expected: Array, rng: np.random.Generator) -> Array:

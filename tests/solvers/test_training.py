@@ -66,3 +66,8 @@ def test_a_new_linear_model_needs_only_its_derivatives(rng):
     assert h.fit(core.X, core.y, loss=Waiting(), sample_weight=core.weights) == pytest.approx(full, rel=1e-3)
     with pytest.raises(ValueError, match="at least 0 for Waiting, but row 0"):
         h.compress(X, -y, size=60, loss=Waiting())
+
+
+def test_a_label_outside_the_classes_is_refused():
+    with pytest.raises(ValueError, match="not among classes, at row 2"):
+        h.fit([[0], [1], [2]], [0, 1, 5], loss=h.Logistic(), classes=[0, 1, 2])
