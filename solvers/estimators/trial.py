@@ -10,6 +10,7 @@ from typing import Any
 from sklearn import config_context, get_config
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import _safe_indexing
+from threadpoolctl import threadpool_limits
 
 from ..numerics.arrays import Array
 from ..numerics.parallel import each, serial_blas
@@ -71,9 +72,10 @@ class Trial:
         if not self.named or loss_of(model_of(estimators[0]), 1.0) is None:
             return [self._tried(scored, fit) for fit in fits]
         # Scoring takes most of a linear model's time, and is safe on threads. The first has the rows checked.
-        first = self._tried(scored, next(fits))
-        quickly = config_context(**get_config() | {"assume_finite": "error" not in first})(scored)
-        with serial_blas():
+        # The fits are too small to gain from threads of their own, which would only spin beside these.
+        with serial_blas(), threadpool_limits(1, "openmp"):
+            first = self._tried(scored, next(fits))
+            quickly = config_context(**get_config() | {"assume_finite": "error" not in first})(scored)
             return [first, *each(partial(self._tried, quickly), list(fits))]
 
     def _tried(self, step: Callable[[Any], Outcome], given: Any) -> Outcome:
