@@ -50,7 +50,7 @@ class BestTrained:
     def _retries(self, instance: Instance, judge: Judge, size: int) -> Iterator[Choice]:
         """Choices among the shortlists, the quickest first."""
         rows = instance.rows
-        groups = rows.y if rows.classes else np.zeros(len(rows), np.int8)  # Each class keeps its weight.
+        groups = rows.class_codes()  # Each class keeps its weight.
         for selector in (self.samplers[-1], self.inner) if size <= CHEAP_SIZE else self.samplers[-1:]:
             for listed in judge.shortlists(rows):
                 whole, kept = (

@@ -96,6 +96,10 @@ class Rows:
         """The weighted mean of a number for each row."""
         return float(np.einsum("i,i", self.weights, values) / self.weights.sum())
 
+    def class_codes(self) -> Array:
+        """Each row's class. Rows without classes count as all of one."""
+        return self.y if self.classes else np.zeros(len(self), np.int8)
+
     def class_totals(self, amounts: Array) -> Array:
         """The sum of `amounts` over each class."""
         return _totals(self.y, amounts, max(self.classes, 1))

@@ -33,7 +33,7 @@ class Judge(ABC):
 
     def shortlists(self, rows: Rows) -> Iterator[Array]:
         """Masks of rows that lead to the best model more surely than all do: a few hard rows tilt a small fit."""
-        losses, groups = self.losses(rows), rows.y if rows.classes else np.zeros(len(rows), np.int8)
+        losses, groups = self.losses(rows), rows.class_codes()
         for share in EASY_SHARES:
             easy = np.zeros(len(rows), bool)
             for group in np.unique(groups):

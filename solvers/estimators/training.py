@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, check_array, check_consistent_length, check_random_state, get_tags, indexable
+from sklearn.utils import _safe_indexing, check_array, check_consistent_length, check_random_state, indexable
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, has_fit_parameter
@@ -16,6 +16,7 @@ from sklearn.utils.validation import column_or_1d, has_fit_parameter
 from ..chain.request import Request
 from ..data import checks
 from ..learner.loss import Learner
+from ..learner.models import check_takes_rows
 from ..losses.base import Loss, as_loss
 from ..losses.linear.least_squares import LeastSquares
 from ..numerics.arrays import Array
@@ -117,8 +118,7 @@ class Chooser:
         learns = isinstance(self.loss, Learner) or (self.loss is None and is_learner(model))
         if not hasattr(model, "fit") or not (learns or has_fit_parameter(model, "sample_weight")):
             raise ValueError(f"{name} takes no sample_weight, and a coreset's rows need their weights")
-        if get_tags(model).input_tags.pairwise:
-            raise ValueError(f"{name} takes a precomputed matrix over all rows, which a coreset cannot stand for")
+        check_takes_rows(model)
         if self.loss is not None:
             return self.loss
         if hasattr(model, "_parameter_constraints"):

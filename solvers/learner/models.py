@@ -29,7 +29,6 @@ def predicts_classes(estimator: Any) -> bool:
 def check_estimator(name: str, estimator: Any) -> None:
     """Refuse what cannot be cloned and fitted, or gives neither probabilities nor numbers."""
     from sklearn.base import is_regressor
-    from sklearn.utils import get_tags
 
     methods = ("fit", "predict", "get_params", "__sklearn_tags__")
     if isinstance(estimator, type) or not all(hasattr(estimator, method) for method in methods):
@@ -45,7 +44,14 @@ def check_estimator(name: str, estimator: Any) -> None:
             f"{name} must give probabilities, and this {kind} has no predict_proba: "
             "wrap it in CalibratedClassifierCV, or use a linear loss such as Hinge()"
         )
+    check_takes_rows(estimator)
+
+
+def check_takes_rows(estimator: Any) -> None:
+    from sklearn.utils import get_tags
+
     if get_tags(estimator).input_tags.pairwise:
+        kind = type(estimator).__name__
         raise ValueError(f"{kind} takes a precomputed matrix over all rows, which a coreset cannot stand for")
 
 
